@@ -1,0 +1,17 @@
+package dev.cairn.errors;
+
+/** Cleanup has retired the version. Move to one that is retained. */
+public final class VersionExpiredException extends CairnException {
+    private static final long serialVersionUID = 1L;
+
+    private final long version;
+
+    public VersionExpiredException(long version) {
+        super("version " + version + " has expired: cleanup no longer retains it", null);
+        this.version = version;
+    }
+
+    public long version() {
+        return version;
+    }
+}
