@@ -1,0 +1,141 @@
+package dev.cairn.codec.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.cairn.codec.Column;
+import dev.cairn.codec.Row;
+import dev.cairn.codec.Type;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The self-delimiting encoding of values inside lists, maps and structs. Equal values give equal bytes. */
+final class ValueCodec {
+    private ValueCodec() {}
+
+    /** The bytes of a string or bytes value. */
+    static byte[] raw(Type type, @Nullable Object value) {
+        return type.kind() == Type.Kind.STRING
+                ? Values.string(value).getBytes(UTF_8)
+                : Values.as(byte[].class, type, value);
+    }
+
+    /** Writes a value, behind a presence byte if it is nullable. */
+    static void write(Type type, boolean nullable, @Nullable Object value, Sink out) {
+        if (nullable) {
+            out.put(value == null ? 0 : 1);
+            if (value == null) {
+                return;
+            }
+        }
+        switch (type.kind()) {
+            case STRING, BYTES -> {
+                byte[] raw = raw(type, value);
+                out.putVarint(raw.length);
+                out.put(raw);
+            }
+            case LIST -> writeList((Type.ListType) type, Values.as(List.class, type, value), out);
+            case MAP -> writeMap((Type.MapType) type, Values.as(Map.class, type, value), out);
+            case STRUCT -> writeStruct((Type.StructType) type, value, out);
+            default -> {
+                int at = out.reserve(FixedCodec.width(type));
+                FixedCodec.write(type, value, out.bytes(), at);
+            }
+        }
+    }
+
+    private static void writeList(Type.ListType type, List<?> list, Sink out) {
+        Object[] elements = list.toArray();
+        out.putVarint(elements.length);
+        for (int i = 0; i < elements.length; i++) {
+            try {
+                write(type.element(), type.nullable(), elements[i], out);
+            } catch (BadValue e) {
+                throw e.under("[" + i + "]");
+            }
+        }
+    }
+
+    private static void writeMap(Type.MapType type, Map<?, ?> map, Sink out) {
+        TreeMap<byte[], Map.Entry<?, ?>> sorted = new TreeMap<>(Arrays::compareUnsigned);
+        for (Map.Entry<?, ?> entry : map.entrySet()) {
+            Sink key = Sink.forRow(16);
+            OrderedCodec.write(type.key(), entry.getKey(), key);
+            if (sorted.put(key.toArray(), entry) != null) {
+                throw new BadValue("map key " + BadValue.show(entry.getKey()) + " is repeated");
+            }
+        }
+        out.putVarint(sorted.size());
+        sorted.forEach((key, entry) -> {
+            out.put(key);
+            try {
+                write(type.value(), type.nullable(), entry.getValue(), out);
+            } catch (BadValue e) {
+                throw e.under("[" + BadValue.show(entry.getKey()) + "]");
+            }
+        });
+    }
+
+    private static void writeStruct(Type.StructType type, @Nullable Object value, Sink out) {
+        Row row = value instanceof Record record
+                ? RecordShape.of(record.getClass()).toRow(record)
+                : Values.as(Row.class, type, value);
+        // A struct is written whole, so a value that leaves a field out would erase it unseen.
+        List<String> names = type.fields().stream().map(Column::name).toList();
+        if (row.names().size() != names.size() || !row.names().containsAll(names)) {
+            throw new BadValue("expected the fields " + names + ", found " + row.names());
+        }
+        for (Column field : type.fields()) {
+            try {
+                write(field.type(), field.nullable(), row.get(field.name()), out);
+            } catch (BadValue e) {
+                throw e.under("." + field.name());
+            }
+        }
+    }
+
+    static @Nullable Object read(Type type, boolean nullable, Source in) {
+        if (nullable && in.next() == 0) {
+            return null;
+        }
+        return switch (type.kind()) {
+            case STRING, BYTES -> {
+                int length = in.count();
+                int at = in.take(length);
+                yield type.kind() == Type.Kind.STRING
+                        ? new String(in.bytes, at, length, UTF_8)
+                        : Arrays.copyOfRange(in.bytes, at, at + length);
+            }
+            case LIST -> {
+                Type.ListType list = (Type.ListType) type;
+                List<@Nullable Object> elements = new ArrayList<>();
+                for (int left = in.count(); left > 0; left--) {
+                    elements.add(read(list.element(), list.nullable(), in));
+                }
+                yield Collections.unmodifiableList(elements);
+            }
+            case MAP -> {
+                Type.MapType map = (Type.MapType) type;
+                Map<Object, @Nullable Object> entries = new LinkedHashMap<>();
+                for (int left = in.count(); left > 0; left--) {
+                    entries.put(OrderedCodec.read(map.key(), in), read(map.value(), map.nullable(), in));
+                }
+                yield Collections.unmodifiableMap(entries);
+            }
+            case STRUCT -> {
+                List<Column> fields = ((Type.StructType) type).fields();
+                @Nullable Object[] values = new Object[fields.size()];
+                for (int i = 0; i < values.length; i++) {
+                    values[i] = read(fields.get(i).type(), fields.get(i).nullable(), in);
+                }
+                yield new ValueRow(fields.stream().map(Column::name).toList(), values);
+            }
+            default -> FixedCodec.read(type, in.bytes, in.take(FixedCodec.width(type)));
+        };
+    }
+}
