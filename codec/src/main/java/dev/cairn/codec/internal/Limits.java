@@ -24,19 +24,23 @@ public final class Limits {
         if (name == null || name.isBlank()) {
             throw new InvalidInputException("a " + what + " name cannot be blank");
         }
-        if (name.length() > NAME_LENGTH) {
-            throw new InvalidInputException(what + " name " + BadValue.show(name) + " has " + name.length()
-                    + " characters; the limit is " + NAME_LENGTH);
-        }
         if (isSpace(name.charAt(0)) || isSpace(name.charAt(name.length() - 1))) {
-            throw new InvalidInputException(what + " name '" + name + "' starts or ends with a space");
+            throw new InvalidInputException(what + " name " + BadValue.show(name) + " starts or ends with a space");
+        }
+        return checkText(what + " name", name, NAME_LENGTH);
+    }
+
+    /** Checks that text of a user's is short enough, and can be stored exactly. */
+    public static String checkText(String what, String text, int longest) {
+        if (text.length() > longest) {
+            throw new InvalidInputException(what + " " + BadValue.show(text) + " has " + text.length()
+                    + " characters; the limit is " + longest);
         }
         try {
-            Values.checkText(name);
+            return Values.checkText(text);
         } catch (BadValue e) {
-            throw e.in(what + " name");
+            throw e.in(what);
         }
-        return name;
     }
 
     private static boolean isSpace(char c) {
