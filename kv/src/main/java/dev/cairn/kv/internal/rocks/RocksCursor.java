@@ -1,0 +1,117 @@
+package dev.cairn.kv.internal.rocks;
+
+import dev.cairn.kv.internal.ClosedException;
+import dev.cairn.kv.internal.KvCursor;
+import dev.cairn.kv.internal.Resources;
+import dev.cairn.kv.internal.Slice;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.ColumnFamilyHandle;
+import org.rocksdb.ReadOptions;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.RocksIterator;
+
+/** A RocksDB iterator with the options and bounds that it points into. Its lock lets the database close it at any time. */
+final class RocksCursor implements KvCursor {
+    private final RocksShard shard;
+    private final org.rocksdb.Slice lower;
+    private final org.rocksdb.Slice upper;
+    private final ReadOptions options;
+    private final RocksIterator iterator;
+    private final boolean reverse;
+    private final Slice key = new Slice();
+    private final Slice value = new Slice();
+    private byte @Nullable [] target;
+    private boolean valid;
+    private boolean closed;
+
+    /** Takes over {@code options}. */
+    RocksCursor(
+            RocksShard shard,
+            ColumnFamilyHandle family,
+            ReadOptions options,
+            byte[] lower,
+            byte[] upper,
+            boolean reverse) {
+        this.shard = shard;
+        this.lower = new org.rocksdb.Slice(lower);
+        this.upper = new org.rocksdb.Slice(upper);
+        this.options = options.setIterateLowerBound(this.lower).setIterateUpperBound(this.upper);
+        this.iterator = shard.db.newIterator(family, options);
+        this.reverse = reverse;
+        this.target = reverse ? upper : lower;
+        key.resize(1);
+        value.resize(1);
+    }
+
+    @Override
+    public synchronized void seek(byte[] to) {
+        target = to;
+    }
+
+    @Override
+    public synchronized boolean next() {
+        if (closed) {
+            throw new ClosedException("the cursor's writer");
+        }
+        byte[] to = target;
+        target = null;
+        if (to == null) {
+            // Moving an iterator that is past its end crashes the process.
+            if (valid && reverse) {
+                iterator.prev();
+            } else if (valid) {
+                iterator.next();
+            }
+        } else if (reverse) {
+            iterator.seekForPrev(to);
+            if (iterator.isValid() && Arrays.equals(iterator.key(), to)) {
+                iterator.prev();
+            }
+        } else {
+            iterator.seek(to);
+        }
+        valid = iterator.isValid();
+        try {
+            if (!valid) {
+                // A read error looks like the end of the data until this is asked.
+                iterator.status();
+                return false;
+            }
+        } catch (RocksDBException e) {
+            throw RocksRuntime.translate("scan", shard.directory, e);
+        }
+        key.length = iterator.key(key.bytes);
+        if (key.length > key.bytes.length) {
+            iterator.key(key.resize(key.length));
+        }
+        value.length = iterator.value(value.bytes);
+        if (value.length > value.bytes.length) {
+            iterator.value(value.resize(value.length));
+        }
+        return true;
+    }
+
+    @Override
+    public Slice key() {
+        return key;
+    }
+
+    @Override
+    public Slice value() {
+        return value;
+    }
+
+    @Override
+    public void close() {
+        synchronized (this) {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            Resources.closeAll(List.of(iterator, options, lower, upper));
+        }
+        shard.children.remove(this);
+    }
+}

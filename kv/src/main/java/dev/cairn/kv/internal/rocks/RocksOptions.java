@@ -1,0 +1,176 @@
+package dev.cairn.kv.internal.rocks;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cairn.errors.StorageException;
+import dev.cairn.kv.internal.Resources;
+import dev.cairn.kv.internal.Scratch;
+import java.lang.reflect.Method;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Properties;
+import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.BloomFilter;
+import org.rocksdb.ChecksumType;
+import org.rocksdb.ColumnFamilyOptions;
+import org.rocksdb.CompactionStyle;
+import org.rocksdb.CompressionType;
+import org.rocksdb.DBOptions;
+import org.rocksdb.DataBlockIndexType;
+import org.rocksdb.InfoLogLevel;
+import org.rocksdb.Options;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.TtlDB;
+import org.rocksdb.WALRecoveryMode;
+
+/** The options of every file and database that Cairn writes. It owns the native objects that it hands out. */
+final class RocksOptions implements AutoCloseable {
+    /** Runs pile up to this many before they merge. Fewer would make each publish upload much more than it changed. */
+    private static final int SORTED_RUNS = 8;
+
+    /** RocksDB's filter goes by the system clock, and this is how far that may jump before it destroys a live row. */
+    private static final int EXPIRY_GRACE_SECONDS = 300;
+
+    private static final long HOUR = 3600;
+
+    private static boolean expiryFilterRegistered;
+
+    private final Deque<AutoCloseable> owned = new ArrayDeque<>();
+
+    RocksOptions() {
+        RocksRuntime.load();
+    }
+
+    synchronized <T extends AutoCloseable> T own(T resource) {
+        owned.push(resource);
+        return resource;
+    }
+
+    DBOptions database(MemoryBudget budget) {
+        DBOptions options = own(new DBOptions())
+                .setCreateIfMissing(true)
+                // The default drops everything after damage in the middle of the log, and reports success.
+                .setWalRecoveryMode(WALRecoveryMode.TolerateCorruptedTailRecords)
+                .setWriteBufferManager(budget.memtables())
+                // Each checkpoint copies the MANIFEST, which would otherwise grow with history.
+                .setMaxManifestFileSize(32 << 10)
+                .setMaxTotalWalSize(512 << 20)
+                .setAllowFAllocate(false)
+                .setMaxBackgroundJobs(
+                        Math.max(2, Math.min(8, Runtime.getRuntime().availableProcessors())))
+                .setInfoLogLevel(InfoLogLevel.WARN_LEVEL)
+                .setMaxLogFileSize(1 << 20)
+                .setKeepLogFileNum(2)
+                .setStatsDumpPeriodSec(0)
+                .setStatsPersistPeriodSec(0);
+        setIfPresent(options, "setMaxCompactionTriggerWakeupSeconds", long.class, HOUR);
+        return options;
+    }
+
+    /** For a live table whose memtable is flushed at {@code writeBuffer} bytes. */
+    ColumnFamilyOptions live(Family family, MemoryBudget budget, long writeBuffer) {
+        ColumnFamilyOptions options = own(family.ttlSeconds() > 0 ? withExpiryFilter() : new ColumnFamilyOptions());
+        BlockBasedTableConfig table =
+                table(family.compressed()).setBlockCache(budget.cache()).setCacheIndexAndFilterBlocks(true);
+        return options.setTableFormatConfig(table)
+                .setCompressionType(compression(family.compressed()))
+                .setCompactionStyle(CompactionStyle.UNIVERSAL)
+                .setNumLevels(2 * SORTED_RUNS)
+                .setLevel0FileNumCompactionTrigger(SORTED_RUNS)
+                .setTargetFileSizeBase(SstWriter.FILE_BYTES)
+                .setWriteBufferSize(writeBuffer)
+                .setArenaBlockSize(Math.min(256 << 10, writeBuffer / 8))
+                .setMemtablePrefixBloomSizeRatio(0.02)
+                .setMemtableWholeKeyFiltering(true)
+                // Rewriting old files gives back the space of expired rows; elsewhere it would only upload them again.
+                .setTtl(0)
+                .setPeriodicCompactionSeconds(
+                        family.ttlSeconds() == 0 ? 0 : Math.max(HOUR, Math.min(family.ttlSeconds(), 30 * 24 * HOUR)));
+    }
+
+    Options built(boolean compressed) {
+        return own(new Options()).setTableFormatConfig(table(compressed)).setCompressionType(compression(compressed));
+    }
+
+    private static CompressionType compression(boolean compressed) {
+        return compressed ? CompressionType.LZ4_COMPRESSION : CompressionType.NO_COMPRESSION;
+    }
+
+    private BlockBasedTableConfig table(boolean compressed) {
+        BlockBasedTableConfig table = new BlockBasedTableConfig()
+                .setFormatVersion(6)
+                .setChecksumType(ChecksumType.kXXH3)
+                .setBlockRestartInterval(compressed ? 16 : 1)
+                .setIndexBlockRestartInterval(1)
+                .setEnableIndexCompression(false)
+                .setDataBlockIndexType(DataBlockIndexType.kDataBlockBinaryAndHash)
+                .setFilterPolicy(own(new BloomFilter(10)));
+        // Without this, newer releases set a flag in index blocks that stops 9.8.4 in the middle of a scan.
+        setIfPresent(table, "setUniformCvThreshold", double.class, -1.0);
+        return table;
+    }
+
+    /** Calls a setter that the RocksDB of a host such as Spark may be too old to have. */
+    private static void setIfPresent(Object target, String setter, Class<?> type, Object value) {
+        for (Method method : target.getClass().getMethods()) {
+            if (method.getName().equals(setter) && method.getParameterTypes()[0] == type) {
+                try {
+                    method.invoke(target, value);
+                } catch (ReflectiveOperationException e) {
+                    throw new LinkageError(setter, e);
+                }
+            }
+        }
+    }
+
+    /** Options with the filter of RocksDB's TtlDB, which drops a value when the time in its last four bytes has passed. */
+    private static synchronized ColumnFamilyOptions withExpiryFilter() {
+        if (expiryFilterRegistered) {
+            return parseExpiryFilter();
+        }
+        try (Scratch scratch = Scratch.in(Scratch.systemDirectory());
+                Options options = new Options().setCreateIfMissing(true)) {
+            RocksRuntime.call("set up row expiry in", scratch.directory(), () -> {
+                // Opening a TtlDB is what registers the filter. Unregistered, its name parses and nothing ever expires.
+                TtlDB.open(options, RocksRuntime.path(scratch.newPath(""))).closeE();
+                checkExpiryFilter(scratch.newPath(""));
+                return true;
+            });
+        }
+        expiryFilterRegistered = true;
+        return parseExpiryFilter();
+    }
+
+    private static ColumnFamilyOptions parseExpiryFilter() {
+        Properties properties = new Properties();
+        properties.setProperty(
+                "compaction_filter_factory", "{id=TtlCompactionFilterFactory;ttl=" + EXPIRY_GRACE_SECONDS + "}");
+        return requireNonNull(ColumnFamilyOptions.getColumnFamilyOptionsFromProps(properties));
+    }
+
+    /** The filter's layout is internal to RocksDB, so it is proved on two rows before it meets a user's. */
+    private static void checkExpiryFilter(Path directory) throws RocksDBException {
+        byte[] expired = {1, 0, 0, 0};
+        byte[] never = {-1, -1, -1, -1};
+        try (DBOptions database = new DBOptions().setCreateIfMissing(true);
+                ColumnFamilyOptions family = parseExpiryFilter();
+                Options options = new Options(database, family);
+                RocksDB db = RocksDB.open(options, RocksRuntime.path(directory))) {
+            db.put(expired, expired);
+            db.put(never, never);
+            db.compactRange();
+            if (db.get(expired) != null || db.get(never) == null) {
+                throw new StorageException(
+                        "RocksDB " + RocksDB.rocksdbVersion() + " does not expire rows as Cairn needs");
+            }
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        Resources.closeAll(owned);
+        owned.clear();
+    }
+}

@@ -1,0 +1,176 @@
+package dev.cairn.kv.internal.sst;
+
+import dev.cairn.kv.internal.Slice;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Objects;
+import net.jpountz.lz4.LZ4Factory;
+
+/**
+ * A data block in its flat form, where every entry holds its whole key and has a restart point, so that entries can be
+ * read in any order. The speed layout is stored flat; any other block is made so by {@link #flatten}. For one thread.
+ */
+final class Block {
+    /** Each key ends with its entry's kind (one byte) and sequence number (seven). */
+    static final int KEY_TRAILER = 8;
+
+    static final int PUT = 1;
+    static final int DELETE = 0;
+
+    /** Far above the largest block that rows of the largest size can make. */
+    private static final int LARGEST = 256 << 20;
+
+    private static final int HAS_HASH_TABLE = 1 << 31;
+    private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+
+    final Slice key = new Slice();
+    final Slice value = new Slice();
+    int count;
+
+    private byte[] bytes = {};
+    private int restartsAt;
+    private int at;
+
+    /** Takes the first {@code length} bytes as a block. */
+    Block reset(byte[] block, int length) {
+        bytes = block;
+        int footer = (int) INT.get(block, length - 4);
+        int end = length - 4;
+        if ((footer & HAS_HASH_TABLE) != 0) {
+            end -= 2 + ((block[end - 2] & 0xFF) | (block[end - 1] & 0xFF) << 8);
+        }
+        count = Objects.checkIndex(footer & ~HAS_HASH_TABLE, end / 4 + 1);
+        restartsAt = end - 4 * count;
+        return this;
+    }
+
+    int offset(int index) {
+        return (int) INT.get(bytes, restartsAt + 4 * index);
+    }
+
+    /** Points {@link #key}, without its trailer, and {@link #value} at an entry. */
+    void read(int index) {
+        at = offset(index) + 1;
+        int keyLength = varint();
+        int valueLength = varint();
+        Objects.checkFromIndexSize(at + keyLength, valueLength, restartsAt);
+        key.set(bytes, at, Objects.checkIndex(keyLength - KEY_TRAILER, restartsAt));
+        value.set(bytes, at + keyLength, valueLength);
+    }
+
+    /** The kind of the entry last read. */
+    int kind() {
+        return bytes[key.at + key.length];
+    }
+
+    private int varint() {
+        int first = bytes[at++];
+        if (first >= 0) {
+            return first;
+        }
+        int result = first & 0x7F;
+        for (int shift = 7; ; shift += 7) {
+            int b = bytes[at++];
+            result |= (b & 0x7F) << Objects.checkIndex(shift, Integer.SIZE);
+            if (b >= 0) {
+                return result;
+            }
+        }
+    }
+
+    /** The index of the first entry at or above a key, or {@link #count}. */
+    int lowerBound(byte[] target) {
+        int low = 0;
+        int high = count;
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            read(middle);
+            if (key.compareTo(target) < 0) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
+    }
+
+    /** Whether the block that was given to {@link #reset} is flat as it stands. */
+    boolean isFlat() {
+        int expected = 0;
+        for (int i = 0; i < count; i++) {
+            if (offset(i) != expected || bytes[expected] != 0) {
+                return false;
+            }
+            read(i);
+            expected = value.at + value.length;
+        }
+        return expected == restartsAt;
+    }
+
+    /** A flat copy of the block that was given to {@link #reset}, with each key's shared prefix written out. */
+    byte[] flatten() {
+        long size = 4;
+        int entries = 0;
+        for (at = 0; at < restartsAt; entries++) {
+            int shared = varint();
+            int unshared = varint();
+            int valueLength = varint();
+            size += 1
+                    + varintSize(shared + unshared)
+                    + varintSize(valueLength)
+                    + (long) shared
+                    + unshared
+                    + valueLength
+                    + 4;
+            Objects.checkIndex(shared, LARGEST);
+            at = Objects.checkFromIndexSize(at, unshared, restartsAt) + unshared;
+            at = Objects.checkFromIndexSize(at, valueLength, restartsAt) + valueLength;
+        }
+        byte[] flat = new byte[(int) Objects.checkIndex(size, LARGEST)];
+        int restarts = flat.length - 4 - 4 * entries;
+        int out = 0;
+        int previousKey = 0;
+        at = 0;
+        for (int i = 0; i < entries; i++) {
+            int shared = varint();
+            int unshared = varint();
+            int valueLength = varint();
+            INT.set(flat, restarts + 4 * i, out);
+            out = putVarint(flat, putVarint(flat, out + 1, shared + unshared), valueLength);
+            System.arraycopy(flat, previousKey, flat, out, shared);
+            System.arraycopy(bytes, at, flat, out + shared, unshared + valueLength);
+            previousKey = out;
+            out += shared + unshared + valueLength;
+            at += unshared + valueLength;
+        }
+        INT.set(flat, flat.length - 4, entries);
+        return flat;
+    }
+
+    private static int varintSize(int value) {
+        return (38 - Integer.numberOfLeadingZeros(value | 1)) / 7;
+    }
+
+    private static int putVarint(byte[] out, int start, int value) {
+        int position = start;
+        int rest = value;
+        for (; rest >= 0x80; rest >>>= 7) {
+            out[position++] = (byte) (rest | 0x80);
+        }
+        out[position] = (byte) rest;
+        return position + 1;
+    }
+
+    /** Undoes LZ4. RocksDB puts the full size first. */
+    static byte[] decompress(Slice stored) {
+        Varints header = new Varints(ByteBuffer.wrap(stored.bytes), 0);
+        byte[] block = new byte[(int) Objects.checkIndex(header.nextLong(), Math.min(LARGEST, 256L * stored.length))];
+        int length = LZ4Factory.safeInstance()
+                .safeDecompressor()
+                .decompress(stored.bytes, header.at, stored.length - header.at, block, 0);
+        Objects.checkIndex(block.length - 1, length);
+        return block;
+    }
+}

@@ -1,0 +1,118 @@
+package dev.cairn.kv.internal.sst;
+
+import com.dynatrace.hash4j.hashing.Hasher64;
+import com.dynatrace.hash4j.hashing.Hashing;
+import dev.cairn.errors.NewerFormatException;
+import dev.cairn.kv.internal.LocalFiles;
+import dev.cairn.kv.internal.Slice;
+
+/**
+ * The hash index beside an SST file: a header, open-addressed slots, and a checksum for each 4 KiB page of slots. A slot
+ * holds 24 bits of its key's hash and a locator: the entry's position in a flat file, and its block's number otherwise.
+ */
+final class HashIndex implements AutoCloseable {
+    static final long MAGIC = 0x5844_494e_5249_4143L; // "CAIRNIDX"
+    static final int FORMAT = 1;
+    static final int HEADER = 64;
+    static final int FLAT = 1;
+    static final int UNIQUE_KEYS = 2;
+    static final int PAGE_SHIFT = 9;
+    static final int LOCATOR_BITS = 40;
+
+    private static final Hasher64 HASH = Hashing.xxh3_64();
+
+    final MappedFile file;
+    final long slots;
+    final int flags;
+    private final long fingerprint;
+    private final Checked pages;
+
+    HashIndex(MappedFile file, long fingerprint) {
+        this.file = file;
+        this.fingerprint = fingerprint;
+        if (file.length < HEADER || file.getLong(0) != MAGIC || file.getInt(HEADER - 4) != crc(file, 0, HEADER - 4)) {
+            throw file.damaged("its header is not that of a hash index");
+        }
+        if (file.getInt(8) != FORMAT) {
+            throw new NewerFormatException(
+                    file.name + " is a hash index of format " + file.getInt(8) + "; this release reads " + FORMAT);
+        }
+        flags = file.getInt(12);
+        slots = file.getLong(16);
+        if (file.getLong(24) != fingerprint) {
+            throw file.damaged("it is the index of another SST file");
+        }
+        if (slots <= 0 || slots > file.length || file.length != length(slots)) {
+            throw file.damaged("it has " + file.length + " bytes, which does not fit its " + slots + " slots");
+        }
+        pages = new Checked(pageCount(slots));
+    }
+
+    static long hash(byte[] key, int at, int length) {
+        return HASH.hashBytesToLong(key, at, length);
+    }
+
+    static long pageCount(long slots) {
+        return (slots + (1 << PAGE_SHIFT) - 1) >>> PAGE_SHIFT;
+    }
+
+    static long length(long slots) {
+        return position(slots) + 4 * pageCount(slots);
+    }
+
+    static long position(long slot) {
+        return HEADER + 8 * slot;
+    }
+
+    /** The slot where a probe starts, from the hash's high bits. The tag takes the low ones. */
+    static long home(long hash, long slots) {
+        return Math.multiplyHigh(hash >>> 1, slots << 1);
+    }
+
+    /** One is added to the locator so that an empty slot alone is zero. */
+    static long slot(long hash, long locator) {
+        return hash << LOCATOR_BITS | (locator + 1);
+    }
+
+    static boolean matches(long slot, long hash) {
+        return (slot ^ hash << LOCATOR_BITS) >>> LOCATOR_BITS == 0;
+    }
+
+    static long locator(long slot) {
+        return (slot & ((1L << LOCATOR_BITS) - 1)) - 1;
+    }
+
+    static int crc(MappedFile file, long position, int length) {
+        // From a copy: a page that the system cannot supply is an error in a copy, but a crash in the CRC intrinsic.
+        Slice copy = new Slice();
+        file.copy(position, length, copy);
+        return LocalFiles.crc32c(copy.bytes, 0, length);
+    }
+
+    /** Bound to the page's place and its SST file, so that a misplaced page fails too. */
+    static int pageChecksum(MappedFile file, long slots, long fingerprint, long page) {
+        long first = page << PAGE_SHIFT;
+        return crc(file, position(first), (int) (8 * Math.min(1 << PAGE_SHIFT, slots - first)))
+                + (int) fingerprint
+                + (int) page;
+    }
+
+    long read(long slot) {
+        if (!pages.has(slot >>> PAGE_SHIFT)) {
+            check(slot >>> PAGE_SHIFT);
+        }
+        return file.getLong(position(slot));
+    }
+
+    void check(long page) {
+        if (pageChecksum(file, slots, fingerprint, page) != file.getInt(position(slots) + 4 * page)) {
+            throw file.damaged("the checksum of page " + page + " does not match");
+        }
+        pages.add(page);
+    }
+
+    @Override
+    public void close() {
+        file.close();
+    }
+}

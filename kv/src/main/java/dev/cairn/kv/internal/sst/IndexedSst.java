@@ -1,0 +1,207 @@
+package dev.cairn.kv.internal.sst;
+
+import dev.cairn.kv.internal.Gate;
+import dev.cairn.kv.internal.Resources;
+import dev.cairn.kv.internal.Slice;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * An SST file and its hash index, mapped. Each block and index page is checked when first touched. Safe for any number of
+ * threads, which its owner must keep out, with a {@link Gate}, before closing it.
+ */
+public final class IndexedSst implements AutoCloseable {
+    static final int ABSENT = 0;
+    static final int FOUND = 1;
+    static final int DELETED = 2;
+
+    /** A get knows only its entry's position, so checks are remembered by 4 KiB spans of the file. */
+    private static final int SPAN_SHIFT = 12;
+
+    final SstFile sst;
+    final boolean uniqueKeys;
+    private final MappedFile data;
+    private final HashIndex index;
+    private final boolean flat;
+    private final Checked spans;
+    private final BlockCache cache;
+    private final long cacheKey;
+
+    private IndexedSst(SstFile sst, HashIndex index, BlockCache cache) {
+        this.sst = sst;
+        this.data = sst.file;
+        this.index = index;
+        this.flat = (index.flags & HashIndex.FLAT) != 0;
+        this.uniqueKeys = (index.flags & HashIndex.UNIQUE_KEYS) != 0;
+        this.spans = new Checked(data.length >>> SPAN_SHIFT);
+        this.cache = cache;
+        this.cacheKey = cache.newFile();
+    }
+
+    /** Maps both files, and checks that they are the pair with this fingerprint. */
+    public static IndexedSst open(Path sstPath, Path indexPath, long fingerprint, BlockCache cache) {
+        List<MappedFile> files = new ArrayList<>();
+        return Resources.orClose(files, () -> {
+            files.add(new MappedFile(sstPath, sstPath.toString(), false));
+            SstFile sst = new SstFile(files.get(0));
+            if (sst.fingerprint != fingerprint) {
+                throw sst.file.damaged("it is another SST file than the one that was published under this name");
+            }
+            files.add(new MappedFile(indexPath, indexPath.toString(), false));
+            return new IndexedSst(sst, new HashIndex(files.get(1), fingerprint), cache);
+        });
+    }
+
+    /** Looks a key up, and copies its value if it is {@link #FOUND}. */
+    int get(long hash, byte[] key, Slice value) {
+        try {
+            long at = HashIndex.home(hash, index.slots);
+            for (long left = index.slots; left > 0; left--) {
+                long slot = index.read(at);
+                if (slot == 0) {
+                    break;
+                }
+                if (HashIndex.matches(slot, hash)) {
+                    long locator = HashIndex.locator(slot);
+                    int result = flat ? readEntry(locator, key, value) : searchBlock((int) locator, key, value);
+                    if (result != ABSENT) {
+                        return result;
+                    }
+                }
+                at = at + 1 == index.slots ? 0 : at + 1;
+            }
+            return ABSENT;
+        } catch (IndexOutOfBoundsException | InternalError e) {
+            throw data.unreadable(e);
+        }
+    }
+
+    private int readEntry(long position, byte[] key, Slice value) {
+        if (!spans.has(position >>> SPAN_SHIFT)) {
+            checkSpan(position >>> SPAN_SHIFT);
+        }
+        Varints entry = new Varints(data.segment(position), MappedFile.offset(position) + 1);
+        int keyLength = entry.nextInt();
+        int valueLength = entry.nextInt();
+        if (keyLength != key.length + Block.KEY_TRAILER) {
+            return ABSENT;
+        }
+        // One copy of key and value together lets their cache lines load at once.
+        data.copy(position + entry.at - MappedFile.offset(position), keyLength + valueLength, value);
+        if (Slice.compare(value.bytes, 0, key.length, key, 0, key.length) != 0) {
+            return ABSENT;
+        }
+        value.at = keyLength;
+        value.length = valueLength;
+        return sst.isTombstone(value.bytes[key.length]) ? DELETED : FOUND;
+    }
+
+    private int searchBlock(int number, byte[] key, Slice value) {
+        // Another key's slot can match by chance, and lead to a later block that starts with this key's older entries.
+        if (!uniqueKeys && sst.index().blockFor(key) != number) {
+            return ABSENT;
+        }
+        byte[] bytes = flattened(number);
+        Block block = new Block().reset(bytes, bytes.length);
+        int found = block.lowerBound(key);
+        if (found == block.count) {
+            return ABSENT;
+        }
+        block.read(found);
+        if (block.key.compareTo(key) != 0) {
+            return ABSENT;
+        }
+        value.copyFrom(block.value);
+        return sst.isTombstone(block.kind()) ? DELETED : FOUND;
+    }
+
+    /** Loads the slot where a probe will start, unchecked, only to bring it into the processor's cache. */
+    long touchSlot(long hash) {
+        return index.file.getLong(HashIndex.position(HashIndex.home(hash, index.slots)));
+    }
+
+    /** Where a probe will most likely read, unchecked: a position to touch, or -1. */
+    long likelyEntry(long hash) {
+        long at = HashIndex.home(hash, index.slots);
+        for (long end = Math.min(index.slots, at + 8); flat && at < end; at++) {
+            long slot = index.file.getLong(HashIndex.position(at));
+            if (slot == 0) {
+                break;
+            }
+            if (HashIndex.matches(slot, hash)) {
+                long position = HashIndex.locator(slot);
+                return position + 128 < data.length ? position : -1;
+            }
+        }
+        return -1;
+    }
+
+    long touchEntry(long position) {
+        return data.getByte(position) + (long) data.getByte(position + 64) + data.getByte(position + 128);
+    }
+
+    /** Checks every block that has a byte in a span. */
+    private void checkSpan(long span) {
+        BlockIndex blocks = sst.index();
+        Slice scratch = new Slice();
+        for (int number = blocks.blockAt(span << SPAN_SHIFT); number < blocks.count; number++) {
+            BlockIndex.Handle handle = blocks.handle(number);
+            if (handle.position() >>> SPAN_SHIFT > span) {
+                break;
+            }
+            sst.readStored(handle.position(), handle.length(), scratch);
+        }
+        spans.add(span);
+    }
+
+    /** Points {@code block} at a block's checked bytes, which are copied to {@code buffer} or come from the cache. */
+    void load(int number, Slice buffer, Block block) {
+        if (!flat) {
+            byte[] bytes = flattened(number);
+            block.reset(bytes, bytes.length);
+            return;
+        }
+        BlockIndex.Handle handle = sst.index().handle(number);
+        if (!spans.has(handle.position() >>> SPAN_SHIFT)) {
+            checkSpan(handle.position() >>> SPAN_SHIFT);
+        }
+        data.copy(handle.position(), handle.length(), buffer);
+        block.reset(buffer.bytes, buffer.length);
+    }
+
+    private byte[] flattened(int number) {
+        byte[] block = cache.blocks().getIfPresent(cacheKey + number);
+        if (block == null) {
+            BlockIndex.Handle handle = sst.index().handle(number);
+            block = sst.readFlattened(handle.position(), handle.length());
+            cache.blocks().put(cacheKey + number, block);
+        }
+        return block;
+    }
+
+    /** Checks every block and index page now, which also brings them into memory. */
+    public void warm() {
+        try {
+            for (long page = 0; page < HashIndex.pageCount(index.slots); page++) {
+                index.check(page);
+            }
+            BlockIndex blocks = sst.index();
+            Slice scratch = new Slice();
+            for (int number = 0; number < blocks.count; number++) {
+                sst.readStored(
+                        blocks.handle(number).position(), blocks.handle(number).length(), scratch);
+            }
+        } catch (IndexOutOfBoundsException | InternalError e) {
+            throw data.unreadable(e);
+        }
+        for (long span = 0; span <= data.length >>> SPAN_SHIFT; span++) {
+            spans.add(span);
+        }
+    }
+
+    @Override
+    public void close() {
+        Resources.closeAll(List.of(sst, index));
+    }
+}

@@ -1,0 +1,133 @@
+package dev.cairn.kv.internal.sst;
+
+import dev.cairn.kv.internal.Gate;
+import dev.cairn.kv.internal.KvCursor;
+import dev.cairn.kv.internal.KvReader;
+import dev.cairn.kv.internal.MergingCursor;
+import dev.cairn.kv.internal.Slice;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Sorted runs, newest first, read as one: the first run that holds a key wins. */
+public final class RunSet implements KvReader {
+    /** How many probes a multi-get keeps in flight, which is about what a core can have outstanding. */
+    private static final int WINDOW = 32;
+
+    private final Run[] runs;
+    private final Gate gate;
+
+    /** The runs' files must stay open until {@code gate} is closed. */
+    public RunSet(List<Run> runs, Gate gate) {
+        this.runs = runs.toArray(Run[]::new);
+        this.gate = gate;
+    }
+
+    @Override
+    public boolean get(byte[] key, Slice value) {
+        long hash = HashIndex.hash(key, 0, key.length);
+        int token = gate.enter();
+        try {
+            for (Run run : runs) {
+                IndexedSst file = run.fileFor(key);
+                int result = file == null ? IndexedSst.ABSENT : file.get(hash, key, value);
+                if (result != IndexedSst.ABSENT) {
+                    return result == IndexedSst.FOUND;
+                }
+            }
+            return false;
+        } finally {
+            gate.exit(token);
+        }
+    }
+
+    @Override
+    public void multiGet(byte[][] keys, Found found) {
+        Probes probes = new Probes(keys, found);
+        int token = gate.enter();
+        try {
+            for (int start = 0; start < keys.length; start += WINDOW) {
+                probes.start(start, Math.min(WINDOW, keys.length - start));
+                for (int i = 0; i < runs.length && probes.count > 0; i++) {
+                    probes.resolve(runs[i]);
+                }
+            }
+        } finally {
+            gate.exit(token);
+        }
+    }
+
+    /** The keys of one window that no run has answered yet. */
+    private static final class Probes {
+        private final byte[][] keys;
+        private final Found found;
+        private final int[] indexes = new int[WINDOW];
+        private final long[] hashes = new long[WINDOW];
+        private final long[] touched = new long[WINDOW];
+        private final @Nullable IndexedSst[] files = new IndexedSst[WINDOW];
+        private final Slice value = new Slice();
+        private int count;
+
+        Probes(byte[][] keys, Found found) {
+            this.keys = keys;
+            this.found = found;
+        }
+
+        void start(int first, int size) {
+            count = size;
+            for (int i = 0; i < count; i++) {
+                indexes[i] = first + i;
+                hashes[i] = HashIndex.hash(keys[first + i], 0, keys[first + i].length);
+            }
+        }
+
+        /** Each step is a loop of its own, short and with independent loads, so that its cache misses overlap. */
+        void resolve(Run run) {
+            for (int i = 0; i < count; i++) {
+                files[i] = run.fileFor(keys[indexes[i]]);
+            }
+            for (int i = 0; i < count; i++) {
+                IndexedSst file = files[i];
+                touched[i] = file == null ? 0 : file.touchSlot(hashes[i]);
+            }
+            for (int i = 0; i < count; i++) {
+                IndexedSst file = files[i];
+                touched[i] = file == null || touched[i] == 0 ? -1 : file.likelyEntry(hashes[i]);
+            }
+            for (int i = 0; i < count; i++) {
+                IndexedSst file = files[i];
+                touched[i] = file == null || touched[i] < 0 ? 0 : file.touchEntry(touched[i]);
+            }
+            int left = 0;
+            for (int i = 0; i < count; i++) {
+                IndexedSst file = files[i];
+                int result = file == null ? IndexedSst.ABSENT : file.get(hashes[i], keys[indexes[i]], value);
+                if (result == IndexedSst.FOUND) {
+                    found.accept(indexes[i], value);
+                } else if (result == IndexedSst.ABSENT) {
+                    indexes[left] = indexes[i];
+                    hashes[left++] = hashes[i];
+                }
+            }
+            count = left;
+        }
+    }
+
+    @Override
+    public KvCursor cursor(byte[] lower, byte[] upper, boolean reverse) {
+        return merge(lower, upper, reverse, false);
+    }
+
+    /** Each key's newest entry, tombstones included. */
+    public KvCursor entries(byte[] lower, byte[] upper) {
+        return merge(lower, upper, false, true);
+    }
+
+    private KvCursor merge(byte[] lower, byte[] upper, boolean reverse, boolean keepTombstones) {
+        List<RunCursor> cursors = new ArrayList<>(runs.length);
+        for (Run run : runs) {
+            cursors.add(new RunCursor(run, gate, lower, upper, reverse));
+        }
+        return new MergingCursor(cursors, reverse, keepTombstones);
+    }
+}

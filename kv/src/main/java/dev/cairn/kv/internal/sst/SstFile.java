@@ -1,0 +1,182 @@
+package dev.cairn.kv.internal.sst;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.dynatrace.hash4j.hashing.Hasher64;
+import com.dynatrace.hash4j.hashing.Hashing;
+import dev.cairn.errors.NewerFormatException;
+import dev.cairn.kv.internal.Slice;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import net.jpountz.lz4.LZ4Exception;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * RocksDB's block-based table, format 6 with XXH3 checksums: the footer, the block index and verified blocks. Opening
+ * reads only the footer, and the index is checked when first used. Safe for any number of threads.
+ */
+final class SstFile implements AutoCloseable {
+    private static final long MAGIC = 0x88e241b785f4cff7L;
+    private static final int FOOTER = 53;
+    private static final int FORMAT = 6;
+    private static final int XXH3 = 4;
+    private static final int LZ4 = 4;
+
+    /** Each block is followed by its compression (one byte) and its checksum (four). */
+    private static final int BLOCK_TRAILER = 5;
+
+    private static final Hasher64 HASH = Hashing.xxh3_64();
+
+    final MappedFile file;
+
+    /** Tells this file from any other: RocksDB salts each file's checksums with a value drawn for it. */
+    final long fingerprint;
+
+    private final int salt;
+    private final int metaLength;
+    private volatile @Nullable BlockIndex index;
+
+    SstFile(MappedFile file) {
+        this.file = file;
+        long start = file.length - FOOTER;
+        if (start < 0 || file.getLong(file.length - 8) != MAGIC) {
+            throw file.damaged("it does not end as an SST file does");
+        }
+        int format = file.getInt(file.length - 12);
+        if (format != FORMAT || file.getByte(start) != XXH3) {
+            throw file.damaged("expected SST format " + FORMAT + " with checksum type " + XXH3 + ", found format "
+                    + format + " with type " + file.getByte(start));
+        }
+        int checksum = file.getInt(start + 5);
+        salt = file.getInt(start + 9);
+        metaLength = file.getInt(start + 13);
+        fingerprint = (long) salt << 32 | Integer.toUnsignedLong(checksum);
+        Slice footer = new Slice();
+        file.copy(start, FOOTER, footer);
+        Arrays.fill(footer.bytes, 5, 9, (byte) 0);
+        if (checksum(footer.bytes, FOOTER - 1, start) != checksum) {
+            throw file.damaged("the footer's checksum does not match");
+        }
+    }
+
+    /** The checksum of {@code length} bytes and the one after them, bound to this file and a position in it. */
+    private int checksum(byte[] bytes, int length, long position) {
+        int sum = (int) HASH.hashBytesToLong(bytes, 0, length) ^ ((bytes[length] & 0xFF) * 0x6b9083d9);
+        return salt == 0 ? sum : sum + (salt ^ ((int) position + (int) (position >>> 32)));
+    }
+
+    /** Copies a block as it is stored, checks it, and returns its compression. */
+    int readStored(long position, int length, Slice into) {
+        file.copy(position, length + BLOCK_TRAILER, into);
+        if (checksum(into.bytes, length, position)
+                != ByteBuffer.wrap(into.bytes).order(ByteOrder.LITTLE_ENDIAN).getInt(length + 1)) {
+            throw file.damaged("the checksum of the block at " + position + " does not match");
+        }
+        into.length = length;
+        return into.bytes[length];
+    }
+
+    /** Reads any block, checked, in its flat form. */
+    byte[] readFlattened(long position, int length) {
+        Slice stored = new Slice();
+        int compression = readStored(position, length, stored);
+        if (compression == LZ4) {
+            try {
+                stored.set(Block.decompress(stored));
+            } catch (LZ4Exception e) {
+                throw file.unreadable(e);
+            }
+        } else if (compression != 0) {
+            throw unsupported("compression type " + compression);
+        }
+        return new Block().reset(stored.bytes, stored.length).flatten();
+    }
+
+    BlockIndex index() {
+        BlockIndex known = index;
+        return known != null ? known : loadIndex();
+    }
+
+    private synchronized BlockIndex loadIndex() {
+        BlockIndex known = index;
+        if (known != null) {
+            return known;
+        }
+        Map<String, Varints> meta = readNamed(file.length - FOOTER - BLOCK_TRAILER - metaLength, metaLength);
+        if (meta.containsKey("rocksdb.range_del")) {
+            throw unsupported("range tombstones");
+        }
+        if (meta.containsKey("rocksdb.compression_dict")) {
+            throw unsupported("a compression dictionary");
+        }
+        Varints handle = require(meta, "rocksdb.properties");
+        Map<String, Varints> properties = readNamed(handle.nextLong(), handle.nextInt());
+        if (require(properties, "rocksdb.merge.operands").nextLong() != 0) {
+            throw unsupported("merge operands");
+        }
+        if (require(properties, "rocksdb.block.based.table.index.type").nextLong() != 0
+                || require(properties, "rocksdb.index.value.is.delta.encoded").nextLong() != 1) {
+            throw unsupported("a block index other than the plain binary one");
+        }
+        handle = require(meta, "rocksdb.index");
+        long position = handle.nextLong();
+        int length = handle.nextInt();
+        if (readStored(position, length, new Slice()) != 0) {
+            throw unsupported("a compressed block index");
+        }
+        known = new BlockIndex(
+                file.segment(position)
+                        .slice(MappedFile.offset(position), length)
+                        .order(ByteOrder.LITTLE_ENDIAN),
+                require(properties, "rocksdb.index.key.is.user.key").nextLong() == 1,
+                require(properties, "rocksdb.num.entries").nextLong());
+        if (known.count != require(properties, "rocksdb.num.data.blocks").nextLong()) {
+            throw unsupported("a block index with shared key prefixes");
+        }
+        index = known;
+        return known;
+    }
+
+    /** A block of metadata, whose keys are names with no trailer. */
+    private Map<String, Varints> readNamed(long position, int length) {
+        byte[] flat = readFlattened(position, length);
+        Block block = new Block().reset(flat, flat.length);
+        Map<String, Varints> values = new HashMap<>();
+        for (int i = 0; i < block.count; i++) {
+            Varints entry = new Varints(ByteBuffer.wrap(flat), block.offset(i) + 1);
+            int nameLength = entry.nextInt();
+            entry.nextInt();
+            values.put(new String(flat, entry.at, nameLength, UTF_8), entry);
+            entry.at += nameLength;
+        }
+        return values;
+    }
+
+    private Varints require(Map<String, Varints> values, String name) {
+        Varints value = values.get(name);
+        if (value == null) {
+            throw file.damaged("it has no " + name);
+        }
+        return value;
+    }
+
+    /** Whether an entry of this kind is a tombstone. Kinds other than put and delete are refused. */
+    boolean isTombstone(int kind) {
+        if (kind != Block.PUT && kind != Block.DELETE) {
+            throw unsupported("entries of kind " + kind);
+        }
+        return kind == Block.DELETE;
+    }
+
+    private NewerFormatException unsupported(String feature) {
+        return new NewerFormatException(file.name + " uses " + feature + ", which this release does not read");
+    }
+
+    @Override
+    public void close() {
+        file.close();
+    }
+}
