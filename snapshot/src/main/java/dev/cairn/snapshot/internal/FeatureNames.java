@@ -1,0 +1,35 @@
+package dev.cairn.snapshot.internal;
+
+import dev.cairn.errors.NewerFormatException;
+import dev.cairn.snapshot.internal.format.Features;
+import java.util.List;
+import java.util.Set;
+
+/** The features that this release knows. Anything that lists another is refused by name. */
+public final class FeatureNames {
+    public static final String EXPIRY = "expiry";
+    public static final String LINEAGE = "lineage";
+    public static final String LZ4 = "lz4";
+    public static final String STAMP_FILES = "stamp-files";
+
+    private static final Set<String> KNOWN = Set.of(EXPIRY, LINEAGE, LZ4, STAMP_FILES);
+
+    private FeatureNames() {}
+
+    public static void checkReadable(String what, Features features) {
+        check("reading " + what, features.getReadList());
+    }
+
+    public static void checkWritable(String what, Features features) {
+        check("writing on top of " + what, features.getWriteList());
+    }
+
+    private static void check(String action, List<String> needed) {
+        for (String feature : needed) {
+            if (!KNOWN.contains(feature)) {
+                throw new NewerFormatException(
+                        action + " needs feature '" + feature + "', which this release does not have");
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+package dev.cairn.snapshot.internal;
+
+import dev.cairn.errors.StorageException;
+import dev.cairn.snapshot.internal.format.LeaseState;
+import dev.cairn.snapshot.internal.objects.Envelope;
+import dev.cairn.snapshot.internal.objects.ObjectName;
+import dev.cairn.snapshot.internal.objects.ObjectStore;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A reader's note, outside the root, of the versions that it holds. Cleanup keeps their files until the lease expires. A
+ * reader that cannot write one goes on without, protected by retention alone.
+ */
+public final class Lease implements AutoCloseable {
+    private static final Duration LIFE = Duration.ofMinutes(10);
+    private static final System.Logger LOG = System.getLogger(Lease.class.getName());
+
+    private final Repository repository;
+    private final String name = ObjectName.LEASES + "/" + ObjectName.randomId();
+    private final List<Long> versions = new ArrayList<>();
+    private @Nullable Future<?> renewal;
+    private boolean closed;
+
+    public Lease(Repository repository) {
+        this.repository = repository;
+    }
+
+    /**
+     * Writes the lease and then checks that the version is retained. Cleanup retires and then lists leases, so one of the
+     * two sees the other.
+     */
+    public synchronized void hold(long version) {
+        if (renewal == null) {
+            renewal = repository.renewEvery(LIFE.dividedBy(5), this::write);
+        }
+        versions.add(version);
+        write();
+        try {
+            Roots.checkRetained(repository.root(), version);
+        } catch (RuntimeException e) {
+            release(version);
+            throw e;
+        }
+    }
+
+    public synchronized void release(long version) {
+        if (versions.remove(Long.valueOf(version))) {
+            write();
+        }
+    }
+
+    private synchronized void write() {
+        try {
+            if (closed) {
+                return;
+            }
+            if (versions.isEmpty()) {
+                repository.store().delete(List.of(name));
+                return;
+            }
+            repository
+                    .store()
+                    .write(
+                            name,
+                            Envelope.LEASE.wrap(LeaseState.newBuilder()
+                                    .addAllVersions(new TreeSet<>(versions))
+                                    .setExpires(Micros.of(
+                                            repository.clock().instant().plus(LIFE)))
+                                    .setDescription(Epochs.describeProcess())
+                                    .build()));
+        } catch (StorageException e) {
+            LOG.log(Level.DEBUG, "reading without a lease", e);
+        }
+    }
+
+    /** The store's leases, expired ones too, by object name. */
+    public static Map<String, LeaseState> list(Repository repository) {
+        Map<String, LeaseState> leases = new TreeMap<>();
+        for (ObjectStore.Listed object : repository.store().list(ObjectName.LEASES)) {
+            byte[] bytes = object.name().matches(ObjectName.LEASES + "/[0-9a-f]{16}")
+                    ? repository.store().read(object.name())
+                    : null;
+            if (bytes != null) {
+                leases.put(
+                        object.name(),
+                        Envelope.LEASE.unwrap(repository.objects().address(object.name()), bytes, LeaseState.parser()));
+            }
+        }
+        return leases;
+    }
+
+    @Override
+    public synchronized void close() {
+        if (renewal != null) {
+            renewal.cancel(false);
+            versions.clear();
+            write();
+        }
+        closed = true;
+    }
+}

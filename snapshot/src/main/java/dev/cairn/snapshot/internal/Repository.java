@@ -1,0 +1,271 @@
+package dev.cairn.snapshot.internal;
+
+import dev.cairn.errors.CorruptionException;
+import dev.cairn.errors.InvalidInputException;
+import dev.cairn.errors.StorageException;
+import dev.cairn.kv.internal.ClosedException;
+import dev.cairn.kv.internal.Resources;
+import dev.cairn.snapshot.internal.format.BranchState;
+import dev.cairn.snapshot.internal.format.CachedVersion;
+import dev.cairn.snapshot.internal.format.FileRef;
+import dev.cairn.snapshot.internal.format.Root;
+import dev.cairn.snapshot.internal.format.RootOrBuilder;
+import dev.cairn.snapshot.internal.format.ShardEntry;
+import dev.cairn.snapshot.internal.format.Snapshot;
+import dev.cairn.snapshot.internal.format.StampMap;
+import dev.cairn.snapshot.internal.format.Version;
+import dev.cairn.snapshot.internal.objects.CheckedObjects;
+import dev.cairn.snapshot.internal.objects.Envelope;
+import dev.cairn.snapshot.internal.objects.ObjectName;
+import dev.cairn.snapshot.internal.objects.ObjectStore;
+import java.lang.System.Logger.Level;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** An open store: its objects, root and log, and the manifests that were read lately. Safe for any number of threads. */
+public final class Repository implements AutoCloseable {
+    public static final int MOST_BUCKETS = 32_768;
+
+    private final ObjectStore store;
+    private final CheckedObjects objects;
+    private final RootFile root;
+    private final Log log;
+    private final Clock clock;
+    private final Root first;
+    private final Recent<Version> versions = new Recent<>(16);
+    private final Recent<Snapshot> snapshots = new Recent<>(256);
+    private final Recent<StampMap> stampFiles = new Recent<>(32);
+    private final CachedVersion cached;
+    private final ScheduledThreadPoolExecutor timer =
+            new ScheduledThreadPoolExecutor(1, Resources.daemons("cairn-renewal"));
+
+    private Repository(ObjectStore store, Clock clock, Function<RootFile, Root> opening, CachedVersion cached) {
+        this.store = store;
+        this.objects = new CheckedObjects(store);
+        this.root = new RootFile(store);
+        this.log = new Log(store, objects);
+        this.clock = clock;
+        this.cached = cached;
+        this.first = opening.apply(root);
+        timer.setRemoveOnCancelPolicy(true);
+    }
+
+    /** Opens a store that exists. It creates nothing. */
+    public static Repository open(String location, Clock clock) {
+        return open(location, clock, CachedVersion.getDefaultInstance(), file -> {
+            Root found = file.find();
+            if (found == null) {
+                throw new InvalidInputException("there is no store at " + location);
+            }
+            return found;
+        });
+    }
+
+    /** Opens a store, or creates it with these numbers of buckets and shards. */
+    public static Repository openOrCreate(String location, Clock clock, int buckets, int shards) {
+        return open(location, clock, CachedVersion.getDefaultInstance(), file -> {
+            Root found = file.find();
+            if (found != null) {
+                return found;
+            }
+            if (buckets < 1 || buckets > MOST_BUCKETS) {
+                throw new InvalidInputException("expected 1 to " + MOST_BUCKETS + " buckets, found " + buckets);
+            }
+            return file.create(Root.newBuilder()
+                    .setStoreId(ObjectName.randomId())
+                    .setBuckets(buckets)
+                    .setInitialShards(Roots.emptyShards(buckets, shards).size())
+                    .setNextVersion(1)
+                    .setNextEpoch(1)
+                    .setNextId(1)
+                    .setWatermark(1)
+                    .addBranches(BranchState.newBuilder().setId(Roots.MAIN).setName(Roots.MAIN))
+                    .build());
+        });
+    }
+
+    /** Opens a store without reaching it. The cached version's manifests are then read from memory. */
+    public static Repository offline(String location, Clock clock, CachedVersion cached) {
+        return open(location, clock, cached, unused -> cached.getRoot());
+    }
+
+    private static Repository open(
+            String location, Clock clock, CachedVersion cached, Function<RootFile, Root> opening) {
+        ObjectStore store = ObjectStore.open(location);
+        return Resources.orClose(List.of(store), () -> new Repository(store, clock, opening, cached));
+    }
+
+    public static boolean exists(String location) {
+        try (ObjectStore store = ObjectStore.open(location)) {
+            return new RootFile(store).find() != null;
+        }
+    }
+
+    /** The part of the root that never changes. */
+    public Root identity() {
+        return Root.newBuilder()
+                .setStoreId(id())
+                .setBuckets(buckets())
+                .setInitialShards(first.getInitialShards())
+                .build();
+    }
+
+    public String id() {
+        return first.getStoreId();
+    }
+
+    public int buckets() {
+        return first.getBuckets();
+    }
+
+    public ObjectStore store() {
+        return store;
+    }
+
+    public CheckedObjects objects() {
+        return objects;
+    }
+
+    public Log log() {
+        return log;
+    }
+
+    public Clock clock() {
+        return clock;
+    }
+
+    public long now() {
+        return Micros.of(clock.instant());
+    }
+
+    /** The root as it is now. */
+    public Root root() {
+        checkOpen();
+        return checkSameStore(root.read());
+    }
+
+    /** See {@link RootFile#update}. */
+    public <T> T update(Function<Root.Builder, T> change) {
+        checkOpen();
+        return root.update(builder -> change.apply(checkSameStore(builder)));
+    }
+
+    <T> T attempt(Function<Root.Builder, T> change) {
+        checkOpen();
+        return root.attempt(builder -> change.apply(checkSameStore(builder)));
+    }
+
+    private <R extends RootOrBuilder> R checkSameStore(R found) {
+        if (!found.getStoreId().equals(id())) {
+            throw new StorageException(store.location() + " now holds another store than the one that was opened");
+        }
+        return found;
+    }
+
+    private void checkOpen() {
+        if (timer.isShutdown()) {
+            throw new ClosedException("the store");
+        }
+    }
+
+    /** See {@link Roots#reserveIds}. */
+    public int reserveIds(int count) {
+        return update(builder -> Roots.reserveIds(builder, count));
+    }
+
+    /** A retained version's manifest. */
+    public Version version(RootOrBuilder at, long number) {
+        Roots.checkRetained(at, number);
+        return whileRetained(number, () -> manifest(at, number));
+    }
+
+    /** A version's manifest, whether or not it is retained. */
+    Version manifest(RootOrBuilder at, long number) {
+        if (number == 0) {
+            return Version.newBuilder()
+                    .addAllShards(Roots.emptyShards(buckets(), first.getInitialShards()))
+                    .build();
+        }
+        Version version = versions.get(
+                number, () -> objects.read(log.entry(at, number).getManifest(), Envelope.VERSION, Version.parser()));
+        FeatureNames.checkReadable("version " + number, version.getFeatures());
+        return version;
+    }
+
+    /** Reads files of a version. If one is gone because cleanup retired the version, the error says that instead. */
+    public <T> T whileRetained(long number, Supplier<T> read) {
+        try {
+            return read.get();
+        } catch (CorruptionException e) {
+            try {
+                Roots.checkRetained(root(), number);
+            } catch (StorageException unreachable) {
+                e.addSuppressed(unreachable);
+            }
+            throw e;
+        }
+    }
+
+    /** A shard's snapshot. That of a shard without rows has only its bucket range. */
+    public Snapshot snapshot(ShardEntry shard) {
+        return shard.hasSnapshot()
+                ? snapshot(shard.getSnapshot())
+                : Snapshot.newBuilder()
+                        .setStoreId(id())
+                        .setBuckets(buckets())
+                        .setFirstBucket(shard.getFirstBucket())
+                        .setEndBucket(shard.getEndBucket())
+                        .build();
+    }
+
+    public Snapshot snapshot(FileRef file) {
+        Snapshot snapshot = cached.containsSnapshots(file.getName())
+                ? cached.getSnapshotsOrThrow(file.getName())
+                : snapshots.get(file, () -> objects.read(file, Envelope.SNAPSHOT, Snapshot.parser()));
+        FeatureNames.checkReadable("snapshot " + file.getName(), snapshot.getFeatures());
+        return snapshot;
+    }
+
+    /** Stores a snapshot's manifest under its epoch and publish number. */
+    public FileRef write(Snapshot snapshot) {
+        FileRef file = objects.write(
+                new ObjectName(ObjectName.SNAPSHOTS, snapshot.getEpoch(), snapshot.getPublish()).fresh(""),
+                Envelope.SNAPSHOT.wrap(snapshot));
+        snapshots.put(file, snapshot);
+        return file;
+    }
+
+    public StampMap stampFile(FileRef file) {
+        return cached.containsStampFiles(file.getName())
+                ? cached.getStampFilesOrThrow(file.getName())
+                : stampFiles.get(file, () -> objects.read(file, Envelope.STAMPS, StampMap.parser()));
+    }
+
+    /** Runs a renewal at an interval, until it is cancelled or the store is closed. A failure waits for the next turn. */
+    Future<?> renewEvery(Duration interval, Runnable renewal) {
+        return timer.scheduleWithFixedDelay(
+                () -> {
+                    try {
+                        renewal.run();
+                    } catch (RuntimeException e) {
+                        System.getLogger(Repository.class.getName())
+                                .log(Level.WARNING, "a renewal in " + store.location() + " failed", e);
+                    }
+                },
+                interval.toMillis(),
+                interval.toMillis(),
+                TimeUnit.MILLISECONDS);
+    }
+
+    @Override
+    public void close() {
+        timer.shutdown();
+        store.close();
+    }
+}

@@ -1,0 +1,172 @@
+package dev.cairn.snapshot.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cairn.errors.CairnException;
+import dev.cairn.errors.ConflictException;
+import dev.cairn.errors.CorruptionException;
+import dev.cairn.errors.StorageException;
+import dev.cairn.errors.VersionExpiredException;
+import dev.cairn.snapshot.internal.format.Root;
+import dev.cairn.snapshot.internal.objects.Envelope;
+import dev.cairn.snapshot.internal.objects.ObjectName;
+import dev.cairn.snapshot.internal.objects.ObjectStore;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the root, and changes it by compare-and-swap. */
+public final class RootFile {
+    private static final int REMEMBERED_SWAPS = 64;
+    private static final int ATTEMPTS_AFTER_FAILURE = 3;
+    private static final Duration CONTENTION_LIMIT = Duration.ofMinutes(2);
+
+    private final ObjectStore store;
+    private final String address;
+
+    /** Threads of one handle take turns, since all but one of them would lose anyway. */
+    private final ReentrantLock turn = new ReentrantLock();
+
+    /** The store stopped answering during a swap, which may or may not have happened. */
+    static final class OutcomeUnknown extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        OutcomeUnknown(RuntimeException cause) {
+            super(cause.getMessage(), cause);
+        }
+    }
+
+    private record Read(Root root, String token) {}
+
+    RootFile(ObjectStore store) {
+        this.store = store;
+        this.address = store.location() + "/" + ObjectStore.ROOT;
+    }
+
+    /** Null if there is no store here. */
+    @Nullable
+    Root find() {
+        ObjectStore.Tagged tagged = store.readRoot();
+        if (tagged == null && !store.list(ObjectName.VERSIONS).isEmpty()) {
+            // Either the root is lost, or the store was created between the two looks.
+            return read();
+        }
+        return tagged == null ? null : parse(tagged).root;
+    }
+
+    /** Writes a store's first root, unless someone else has. */
+    Root create(Root first) {
+        store.swapRoot(null, Envelope.ROOT.wrap(first));
+        return read();
+    }
+
+    public Root read() {
+        return readTagged().root;
+    }
+
+    private Read readTagged() {
+        ObjectStore.Tagged tagged = store.readRoot();
+        if (tagged == null) {
+            throw new CorruptionException(address, "the file is missing");
+        }
+        return parse(tagged);
+    }
+
+    private Read parse(ObjectStore.Tagged tagged) {
+        Root root = Envelope.ROOT.unwrap(address, tagged.bytes(), Root.parser());
+        FeatureNames.checkReadable(store.location(), root.getFeatures());
+        return new Read(root, tagged.token());
+    }
+
+    /**
+     * Applies a change that makes no version, again and again on the newest root until it wins or throws. A change that
+     * leaves the root as it is writes nothing.
+     */
+    public <T> T update(Function<Root.Builder, T> change) {
+        try {
+            return attempt(change);
+        } catch (OutcomeUnknown e) {
+            throw new StorageException(
+                    "it is unknown whether the change to " + address + " was made", requireNonNull(e.getCause()));
+        }
+    }
+
+    <T> T attempt(Function<Root.Builder, T> change) {
+        turn.lock();
+        try {
+            long deadline = System.nanoTime() + CONTENTION_LIMIT.toNanos();
+            for (int losses = 0; ; losses++) {
+                long start = System.nanoTime();
+                Read before = readTagged();
+                FeatureNames.checkWritable(store.location(), before.root.getFeatures());
+                Root.Builder after = before.root.toBuilder();
+                T result;
+                try {
+                    result = change.apply(after);
+                } catch (VersionExpiredException | CorruptionException e) {
+                    // Cleanup may have removed what a root that is no longer the newest led to.
+                    if (losses > 10 || read().getGeneration() == before.root.getGeneration()) {
+                        throw e;
+                    }
+                    continue;
+                }
+                if (after.build().equals(before.root) || swap(before, after)) {
+                    return result;
+                }
+                long now = System.nanoTime();
+                if (now - deadline > 0 && losses > 10) {
+                    throw new ConflictException(
+                            "gave up after losing " + losses + " swaps of " + address + " to other processes");
+                }
+                // The wait grows with the attempt's own cost, which differs a hundredfold between a disk and S3.
+                LockSupport.parkNanos(ThreadLocalRandom.current()
+                        .nextLong(1 + Math.min(2_000_000_000L, (now - start) << Math.min(losses, 3))));
+            }
+        } finally {
+            turn.unlock();
+        }
+    }
+
+    private boolean swap(Read before, Root.Builder after) {
+        long id = Long.parseUnsignedLong(ObjectName.randomId(), 16);
+        long generation = before.root.getGeneration() + 1;
+        List<Long> recent = before.root.getRecentSwapsList();
+        after.setGeneration(generation)
+                .clearRecentSwaps()
+                .addAllRecentSwaps(recent.subList(Math.max(0, recent.size() - REMEMBERED_SWAPS + 1), recent.size()))
+                .addRecentSwaps(id);
+        byte[] bytes = Envelope.ROOT.wrap(after.build());
+        RuntimeException failure = new StorageException(address + " refuses a swap although it has not changed");
+        for (int attempt = 0; attempt < ATTEMPTS_AFTER_FAILURE; attempt++) {
+            try {
+                boolean won = store.swapRoot(before.token, bytes);
+                if (won || attempt == 0) {
+                    return won;
+                }
+            } catch (StorageException e) {
+                failure = e;
+            }
+            // After an error, not even a refusal proves a loss. Only a later root does, by not naming this swap. While
+            // the
+            // root is unchanged the request may still be on its way, so the very same swap is sent again.
+            Root now;
+            try {
+                now = read();
+            } catch (CairnException e) {
+                failure = e;
+                continue;
+            }
+            if (now.getGeneration() - generation >= REMEMBERED_SWAPS) {
+                throw new OutcomeUnknown(new StorageException("too many changes have followed to tell"));
+            }
+            if (now.getGeneration() >= generation) {
+                return now.getRecentSwapsList().contains(id);
+            }
+        }
+        throw new OutcomeUnknown(failure);
+    }
+}

@@ -1,0 +1,107 @@
+package dev.cairn.snapshot.internal;
+
+import com.google.protobuf.ByteString;
+import dev.cairn.errors.InvalidInputException;
+import dev.cairn.kv.internal.LocalFiles;
+import dev.cairn.kv.internal.Scratch;
+import dev.cairn.kv.internal.sst.HashIndexWriter;
+import dev.cairn.kv.internal.sst.SstSummary;
+import dev.cairn.snapshot.internal.format.CheckpointFile;
+import dev.cairn.snapshot.internal.format.FileRef;
+import dev.cairn.snapshot.internal.format.ShardEntry;
+import dev.cairn.snapshot.internal.format.Snapshot;
+import dev.cairn.snapshot.internal.format.SnapshotOrBuilder;
+import dev.cairn.snapshot.internal.format.SortedRun;
+import dev.cairn.snapshot.internal.format.SstEntry;
+import dev.cairn.snapshot.internal.format.TableRuns;
+import dev.cairn.snapshot.internal.objects.ObjectName;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Questions about a shard snapshot's manifest. */
+public final class Snapshots {
+    private Snapshots() {}
+
+    /** A table's runs in a snapshot, newest first. A table that the snapshot lacks is empty there. */
+    public static TableRuns part(SnapshotOrBuilder snapshot, int table) {
+        return snapshot.getPartsList().stream()
+                .filter(part -> part.getTable() == table)
+                .findFirst()
+                .orElseGet(() -> TableRuns.newBuilder().setTable(table).build());
+    }
+
+    public static boolean isBuilt(SortedRun run) {
+        return run.getFiles(0).getLocalName().isEmpty();
+    }
+
+    public static Stream<SstEntry> ssts(List<SortedRun> runs) {
+        return runs.stream().flatMap(run -> run.getFilesList().stream());
+    }
+
+    public static Stream<SstEntry> ssts(SnapshotOrBuilder snapshot) {
+        return snapshot.getPartsList().stream().flatMap(part -> ssts(part.getRunsList()));
+    }
+
+    /** Every data file that a snapshot names. */
+    public static Stream<FileRef> files(Snapshot snapshot) {
+        return Stream.concat(
+                ssts(snapshot).flatMap(file -> Stream.of(file.getSst(), file.getIndex())),
+                snapshot.getCheckpointList().stream()
+                        .filter(CheckpointFile::hasFile)
+                        .map(CheckpointFile::getFile));
+    }
+
+    /** Indexes a local SST file, and uploads both under an epoch's name. */
+    public static SstEntry upload(Repository repository, ObjectName name, Path sst, Scratch scratch) {
+        Path index = scratch.newPath(".idx");
+        try {
+            SstSummary summary = HashIndexWriter.write(sst, index);
+            String base = name.fresh("");
+            return SstEntry.newBuilder()
+                    .setSst(repository.objects().upload(base + ".sst", sst))
+                    .setIndex(repository.objects().upload(base + ".idx", index))
+                    .setFingerprint(summary.fingerprint())
+                    .setSmallest(ByteString.copyFrom(summary.smallest()))
+                    .setLargest(ByteString.copyFrom(summary.largest()))
+                    .setKeys(summary.keys())
+                    .setTombstones(summary.tombstones())
+                    .build();
+        } finally {
+            LocalFiles.delete(index);
+        }
+    }
+
+    /** The manifest of a snapshot that is known only by name, or empty if it is gone. */
+    public static Optional<FileRef> find(Repository repository, String name) {
+        return ObjectName.parse(name)
+                .filter(parsed -> parsed.folder().equals(ObjectName.SNAPSHOTS) && !name.contains("."))
+                .map(unused -> repository.store().checksum(name))
+                .map(sum -> FileRef.newBuilder()
+                        .setName(name)
+                        .setLength(sum.length())
+                        .setCrc32C(sum.crc32c())
+                        .build());
+    }
+
+    /** The keys in runs, counting a key once for each run that has it, and tombstones too. */
+    public static long keys(List<SortedRun> runs) {
+        return ssts(runs).mapToLong(SstEntry::getKeys).sum();
+    }
+
+    /** The entry that puts a stored snapshot in a version. */
+    public static ShardEntry.Builder entry(FileRef file, Snapshot snapshot) {
+        ShardEntry.Builder entry = ShardEntry.newBuilder()
+                .setFirstBucket(snapshot.getFirstBucket())
+                .setEndBucket(snapshot.getEndBucket())
+                .setSnapshot(file);
+        return snapshot.hasProgress() ? entry.setProgress(snapshot.getProgress()) : entry;
+    }
+
+    public static FileRef require(Repository repository, String name) {
+        return find(repository, name)
+                .orElseThrow(() -> new InvalidInputException("there is no shard snapshot '" + name + "' in "
+                        + repository.store().location()));
+    }
+}

@@ -1,0 +1,79 @@
+package dev.cairn.snapshot.internal;
+
+import dev.cairn.errors.CairnException;
+import dev.cairn.kv.internal.ClosedException;
+import dev.cairn.snapshot.internal.format.Epoch;
+import dev.cairn.snapshot.internal.format.Root;
+import dev.cairn.snapshot.internal.objects.ObjectName;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.function.Function;
+
+/**
+ * The epoch of an upload that has no claim. While it stands, cleanup keeps its base versions and its objects. It is renewed
+ * in the background, and cleanup removes it once a dead process has let it expire.
+ */
+public final class Ticket implements AutoCloseable {
+    private static final Duration LIFE = Duration.ofMinutes(10);
+
+    private final Repository repository;
+    private final Epoch epoch;
+    private final Future<?> renewal;
+
+    /** Registers a ticket on the versions that {@code bases} chooses from the root that it is registered in. */
+    public Ticket(Repository repository, Function<Root, List<Long>> bases) {
+        this.repository = repository;
+        this.epoch = repository.update(root -> Epochs.add(
+                root,
+                Epoch.newBuilder()
+                        .addAllBases(bases.apply(root.build()))
+                        .setDescription(Epochs.describeProcess())
+                        .setExpires(expiry())));
+        this.renewal = repository.renewEvery(
+                LIFE.dividedBy(5),
+                () -> repository.update(root -> {
+                    Epochs.find(root, number())
+                            .ifPresent(found -> Epochs.replace(
+                                    root, found.toBuilder().setExpires(expiry()).build()));
+                    return true;
+                }));
+    }
+
+    private long expiry() {
+        return Micros.of(repository.clock().instant().plus(LIFE));
+    }
+
+    public long number() {
+        return epoch.getNumber();
+    }
+
+    public List<Long> bases() {
+        return epoch.getBasesList();
+    }
+
+    /** The name of its data files. */
+    public ObjectName dataName() {
+        return new ObjectName(ObjectName.DATA, number(), 1);
+    }
+
+    /** Checks that it stands and ends it, within the swap that commits its objects. */
+    public void redeem(Root.Builder root) {
+        Epoch standing = Epochs.standing(root, number());
+        Epochs.removeIf(root, standing::equals);
+    }
+
+    /** Never fails: a ticket that cannot be handed back expires. */
+    @Override
+    public void close() {
+        if (renewal.cancel(false)) {
+            try {
+                repository.update(root -> Epochs.removeIf(root, found -> found.getNumber() == number()));
+            } catch (CairnException | ClosedException e) {
+                System.getLogger(Ticket.class.getName())
+                        .log(Level.DEBUG, "ticket " + number() + " is left to expire", e);
+            }
+        }
+    }
+}

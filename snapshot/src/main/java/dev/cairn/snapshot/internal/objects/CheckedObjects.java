@@ -1,0 +1,104 @@
+package dev.cairn.snapshot.internal.objects;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.protobuf.Parser;
+import dev.cairn.errors.CorruptionException;
+import dev.cairn.errors.StorageException;
+import dev.cairn.kv.internal.LocalFiles;
+import dev.cairn.snapshot.internal.format.FileRef;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** Reads and writes immutable objects, and believes neither until length and checksum agree. */
+public final class CheckedObjects {
+    private final ObjectStore store;
+
+    public CheckedObjects(ObjectStore store) {
+        this.store = store;
+    }
+
+    /** An object's full address, for messages. */
+    public String address(String name) {
+        return store.location() + "/" + name;
+    }
+
+    public FileRef write(String name, byte[] bytes) {
+        store.write(name, bytes);
+        return confirm(name, checksum(bytes));
+    }
+
+    public FileRef upload(String name, Path source) {
+        ObjectStore.Checksum local = checksum(source);
+        store.upload(name, source);
+        return confirm(name, local);
+    }
+
+    /** Every later snapshot would inherit a file that was damaged on its way in. */
+    private FileRef confirm(String name, ObjectStore.Checksum sent) {
+        ObjectStore.Checksum stored = store.checksum(name);
+        if (!sent.equals(stored)) {
+            throw new StorageException(
+                    "the upload of " + address(name) + " was damaged: sent " + sent + ", found " + stored);
+        }
+        return FileRef.newBuilder()
+                .setName(name)
+                .setLength(sent.length())
+                .setCrc32C(sent.crc32c())
+                .build();
+    }
+
+    public <T> T read(FileRef file, Envelope envelope, Parser<T> parser) {
+        byte[] bytes = store.read(name(file));
+        check(file, bytes == null ? null : checksum(bytes));
+        return envelope.unwrap(address(file.getName()), requireNonNull(bytes), parser);
+    }
+
+    /** After a failure, {@code target} may hold anything. */
+    public void download(FileRef file, Path target) {
+        check(file, store.download(name(file), target) ? checksum(target) : null);
+    }
+
+    /** The object's own file, in a store that has one. Its bytes are not checked. */
+    public @Nullable Path localFile(FileRef file) {
+        return store.localFile(name(file));
+    }
+
+    /** Reads an object where it is stored, and checks it. */
+    public void verify(FileRef file) {
+        check(file, store.checksum(name(file)));
+    }
+
+    public static boolean matches(FileRef file, Path local) {
+        return Files.isRegularFile(local) && expected(file).equals(checksum(local));
+    }
+
+    /** A name from a manifest becomes a path, so it must be one that Cairn makes. */
+    public String name(FileRef file) {
+        if (ObjectName.parse(file.getName()).isEmpty()) {
+            throw new CorruptionException(store.location(), "a manifest names the object '" + file.getName() + "'");
+        }
+        return file.getName();
+    }
+
+    private void check(FileRef file, ObjectStore.@Nullable Checksum found) {
+        if (!expected(file).equals(found)) {
+            throw new CorruptionException(
+                    address(file.getName()),
+                    found == null ? "the file is missing" : "expected " + expected(file) + ", found " + found);
+        }
+    }
+
+    private static ObjectStore.Checksum expected(FileRef file) {
+        return new ObjectStore.Checksum(file.getLength(), file.getCrc32C());
+    }
+
+    private static ObjectStore.Checksum checksum(byte[] bytes) {
+        return new ObjectStore.Checksum(bytes.length, LocalFiles.crc32c(bytes, 0, bytes.length));
+    }
+
+    private static ObjectStore.Checksum checksum(Path file) {
+        return LocalFiles.io("read " + file, () -> new ObjectStore.Checksum(Files.size(file), LocalFiles.crc32c(file)));
+    }
+}

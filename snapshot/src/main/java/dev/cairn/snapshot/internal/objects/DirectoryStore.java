@@ -1,0 +1,172 @@
+package dev.cairn.snapshot.internal.objects;
+
+import static java.util.Objects.requireNonNull;
+
+import com.dynatrace.hash4j.hashing.Hashing;
+import dev.cairn.errors.InvalidInputException;
+import dev.cairn.errors.StorageException;
+import dev.cairn.kv.internal.LocalFiles;
+import dev.cairn.kv.internal.ProcessLock;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** A store in a directory. Reading takes no lock and creates nothing. */
+public final class DirectoryStore implements ObjectStore {
+    private static final Duration LOCK_WAIT = Duration.ofSeconds(30);
+
+    private final Path directory;
+
+    public DirectoryStore(String location) {
+        try {
+            if (location.isBlank()) {
+                throw new InvalidInputException("a store's location cannot be blank");
+            }
+            directory = Path.of(location).toAbsolutePath();
+        } catch (InvalidPathException e) {
+            throw new InvalidInputException("'" + location + "' is not a path: " + e.getReason(), e);
+        }
+        if (Files.isRegularFile(directory)) {
+            throw new InvalidInputException(directory + " is a file, and a store is a directory");
+        }
+    }
+
+    @Override
+    public String location() {
+        return directory.toString();
+    }
+
+    @Override
+    public @Nullable Tagged readRoot() {
+        byte[] bytes = read(ROOT);
+        return bytes == null
+                ? null
+                : new Tagged(bytes, Hashing.xxh3_128().hashBytesTo128Bits(bytes).toString());
+    }
+
+    @Override
+    public boolean swapRoot(@Nullable String token, byte[] bytes) {
+        LocalFiles.createDirectories(directory);
+        // The check and the rename are under one lock, so a process that stalls between them holds others up but never
+        // overwrites them.
+        try (ProcessLock unused = lockRoot()) {
+            Tagged current = readRoot();
+            if (!Objects.equals(token, current == null ? null : current.token())) {
+                return false;
+            }
+            LocalFiles.replace(directory.resolve(ROOT), bytes);
+            return true;
+        }
+    }
+
+    private ProcessLock lockRoot() {
+        Path file = directory.resolve(ROOT + ".lock");
+        long deadline = System.nanoTime() + LOCK_WAIT.toNanos();
+        return LocalFiles.io("lock " + file, () -> {
+            for (ProcessLock lock = ProcessLock.tryLock(file); ; lock = ProcessLock.tryLock(file)) {
+                if (lock != null) {
+                    return lock;
+                }
+                if (System.nanoTime() - deadline > 0) {
+                    throw new IOException("another process has held it for " + LOCK_WAIT.toSeconds() + " seconds");
+                }
+                LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(200_000, 2_000_000));
+            }
+        });
+    }
+
+    @Override
+    public byte @Nullable [] read(String name) {
+        return ifPresent("read", name, Files::readAllBytes);
+    }
+
+    @Override
+    public void write(String name, byte[] bytes) {
+        create(name, temporary -> Files.write(temporary, bytes));
+    }
+
+    @Override
+    public void upload(String name, Path source) {
+        // A copy and not a link: damage to the writer's file must not reach the published one.
+        create(name, temporary -> Files.copy(source, temporary));
+    }
+
+    private void create(String name, FileAction<Path> fill) {
+        Path target = localFile(name);
+        LocalFiles.createDirectories(requireNonNull(target.getParent()));
+        Path temporary = localFile(
+                name + ".tmp" + Long.toHexString(ThreadLocalRandom.current().nextLong()));
+        LocalFiles.io("write " + target, () -> {
+            try {
+                LocalFiles.install(fill.on(temporary), target);
+                return target;
+            } finally {
+                Files.deleteIfExists(temporary);
+            }
+        });
+    }
+
+    @Override
+    public boolean download(String name, Path target) {
+        return ifPresent("copy", name, file -> Files.copy(file, target, StandardCopyOption.REPLACE_EXISTING)) != null;
+    }
+
+    @Override
+    public @Nullable Checksum checksum(String name) {
+        return ifPresent("read", name, file -> new Checksum(Files.size(file), LocalFiles.crc32c(file)));
+    }
+
+    @Override
+    public Path localFile(String name) {
+        return directory.resolve(name);
+    }
+
+    @Override
+    public List<Listed> list(String folder) {
+        List<Listed> found = new ArrayList<>();
+        for (Path path : LocalFiles.list(localFile(folder))) {
+            String name = folder + "/" + path.getFileName();
+            BasicFileAttributes file =
+                    ifPresent("list", name, listed -> Files.readAttributes(listed, BasicFileAttributes.class));
+            if (file != null && file.isRegularFile()) {
+                found.add(new Listed(name, file.size(), file.lastModifiedTime().toInstant()));
+            }
+        }
+        return found;
+    }
+
+    @Override
+    public void delete(List<String> names) {
+        names.forEach(name -> LocalFiles.delete(localFile(name)));
+    }
+
+    private interface FileAction<T> {
+        T on(Path file) throws IOException;
+    }
+
+    private <T> @Nullable T ifPresent(String verb, String name, FileAction<T> action) {
+        Path file = localFile(name);
+        try {
+            return action.on(file);
+        } catch (IOException e) {
+            if (e instanceof NoSuchFileException missing && file.toString().equals(missing.getFile())) {
+                return null;
+            }
+            throw new StorageException("cannot " + verb + " " + file, e);
+        }
+    }
+
+    @Override
+    public void close() {}
+}

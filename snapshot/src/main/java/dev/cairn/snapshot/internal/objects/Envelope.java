@@ -1,0 +1,62 @@
+package dev.cairn.snapshot.internal.objects;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.MessageLite;
+import com.google.protobuf.Parser;
+import dev.cairn.errors.CorruptionException;
+import dev.cairn.errors.NewerFormatException;
+import dev.cairn.kv.internal.LocalFiles;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/** The wrapping of each metadata file: "CAIRN", three letters of kind, the format number, a Protobuf message and a CRC32C. */
+public enum Envelope {
+    ROOT("ROT"),
+    LOG("LOG"),
+    VERSION("VER"),
+    SNAPSHOT("SNP"),
+    STAMPS("STM"),
+    LEASE("LSE"),
+    CACHED_VERSION("CCH"),
+    WRITER_STATE("WRT");
+
+    private static final int FORMAT = 1;
+    private static final int MAGIC = 8;
+    private static final int HEADER = MAGIC + Integer.BYTES;
+
+    private final String magic;
+
+    Envelope(String kind) {
+        this.magic = "CAIRN" + kind;
+    }
+
+    public byte[] wrap(MessageLite message) {
+        ByteBuffer out = ByteBuffer.allocate(HEADER + message.getSerializedSize() + Integer.BYTES)
+                .order(ByteOrder.LITTLE_ENDIAN);
+        out.put(magic.getBytes(UTF_8)).putInt(FORMAT).put(message.toByteArray());
+        return out.putInt(LocalFiles.crc32c(out.array(), 0, out.position())).array();
+    }
+
+    public <T> T unwrap(String file, byte[] bytes, Parser<T> parser) {
+        ByteBuffer in = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+        int end = bytes.length - Integer.BYTES;
+        // The checksum comes first, so that a flipped format number is damage rather than a reason to upgrade.
+        if (end < HEADER || in.getInt(end) != LocalFiles.crc32c(bytes, 0, end)) {
+            throw new CorruptionException(file, "its checksum does not match");
+        }
+        if (!new String(bytes, 0, MAGIC, UTF_8).equals(magic)) {
+            throw new CorruptionException(file, "it does not start with " + magic);
+        }
+        if (in.getInt(MAGIC) != FORMAT) {
+            throw new NewerFormatException(
+                    file + " has format " + in.getInt(MAGIC) + ", and this release reads format " + FORMAT);
+        }
+        try {
+            return parser.parseFrom(bytes, HEADER, end - HEADER);
+        } catch (InvalidProtocolBufferException e) {
+            throw new CorruptionException(file, "its contents cannot be parsed", e);
+        }
+    }
+}

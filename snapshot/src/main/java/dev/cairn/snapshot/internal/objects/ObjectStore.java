@@ -1,0 +1,89 @@
+package dev.cairn.snapshot.internal.objects;
+
+import dev.cairn.errors.InvalidInputException;
+import dev.cairn.errors.StorageException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.ServiceLoader;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a store's objects live. Safe for any number of threads and processes. Names are ASCII, of the form
+ * {@code folder/file}. An object appears whole or not at all, is durable when its write returns, and is then seen by every
+ * read and listing. Failures are {@link StorageException}s, after which a write may or may not have happened.
+ */
+public interface ObjectStore extends AutoCloseable {
+    /** The root's name. Only {@link #swapRoot} writes it. */
+    String ROOT = "root";
+
+    /** The root's bytes, and the token that a swap names to replace exactly them. */
+    record Tagged(byte[] bytes, String token) {}
+
+    record Listed(String name, long length, Instant modified) {}
+
+    record Checksum(long length, int crc32c) {}
+
+    /** The store's address, for messages. */
+    String location();
+
+    /** Null if there is no root. */
+    @Nullable
+    Tagged readRoot();
+
+    /**
+     * Replaces the root if it is still the one with this token or, for a null token, if there is none. Every root has other
+     * bytes than all before it. It makes one attempt: false means that it certainly did not happen.
+     */
+    boolean swapRoot(@Nullable String token, byte[] bytes);
+
+    /** Null if there is no such object. */
+    byte @Nullable [] read(String name);
+
+    /** Creates or replaces an object. */
+    void write(String name, byte[] bytes);
+
+    void upload(String name, Path source);
+
+    /** Copies an object over {@code target}. False if there is no such object. */
+    boolean download(String name, Path target);
+
+    /** The length and checksum of the bytes that the store holds, or null if there is no such object. */
+    @Nullable
+    Checksum checksum(String name);
+
+    /** The file that is the object itself and can be mapped, in a store that has such files. */
+    @Nullable
+    Path localFile(String name);
+
+    /** Every object in a folder. A leftover of a write that never finished may be listed, under a name that extends its target's. */
+    List<Listed> list(String folder);
+
+    /** What is absent counts as deleted. */
+    void delete(List<String> names);
+
+    /** Frees what unfinished uploads hold outside {@link #list}, for the target names that {@code abandoned} accepts. */
+    default void abortUploads(Predicate<String> abandoned) {}
+
+    @Override
+    void close();
+
+    /** Opens a directory, or an address of the form {@code scheme://...} through its {@link ObjectStoreProvider}. */
+    static ObjectStore open(String location) {
+        Matcher address = Pattern.compile("([a-zA-Z][a-zA-Z0-9+.-]+)://.*", Pattern.DOTALL)
+                .matcher(location);
+        if (!address.matches()) {
+            return new DirectoryStore(location);
+        }
+        for (ObjectStoreProvider provider :
+                ServiceLoader.load(ObjectStoreProvider.class, ObjectStore.class.getClassLoader())) {
+            if (provider.scheme().equalsIgnoreCase(address.group(1))) {
+                return provider.open(location);
+            }
+        }
+        throw new InvalidInputException("no connector on the class path opens " + location + "; s3:// needs cairn-s3");
+    }
+}
