@@ -1,0 +1,126 @@
+package dev.cairn;
+
+import dev.cairn.errors.CairnException;
+import dev.cairn.kv.internal.Resources;
+import dev.cairn.kv.internal.rocks.MemoryBudget;
+import dev.cairn.snapshot.internal.Repository;
+import dev.cairn.snapshot.internal.format.CachedVersion;
+import dev.cairn.table.GlobalReader;
+import dev.cairn.table.ReaderOptions;
+import dev.cairn.table.ShardReader;
+import dev.cairn.table.ShardSnapshot;
+import dev.cairn.table.Store;
+import dev.cairn.table.StoreOptions;
+import dev.cairn.table.StoreWriter;
+import dev.cairn.table.WriterOptions;
+import dev.cairn.table.internal.live.LiveWriter;
+import dev.cairn.table.internal.read.StoreContext;
+import dev.cairn.table.internal.serve.Contexts;
+import dev.cairn.table.internal.serve.LastGood;
+import dev.cairn.table.internal.serve.ShardView;
+import dev.cairn.table.internal.serve.VersionReader;
+import java.util.List;
+
+/**
+ * Opens stores, writers and readers. A location is a directory or, with {@code cairn-s3} on the class path, an
+ * {@code s3://bucket/prefix} address. The caller closes whatever a method returns. Safe for any number of threads.
+ */
+public final class Cairn {
+    private Cairn() {}
+
+    /** A writer that owns every shard of {@code main}. It creates the store if there is none. */
+    public static StoreWriter open(String location) {
+        return open(location, WriterOptions.defaults());
+    }
+
+    /** A writer. It creates the store if there is none, and on an empty disk resumes from its branch's head. */
+    public static StoreWriter open(String location, WriterOptions options) {
+        StoreContext context = Contexts.openOrCreate(location, options.store());
+        return Resources.orClose(
+                List.of(context),
+                () -> LiveWriter.open(context, options, holder -> new StoreHandle(location, context, holder)));
+    }
+
+    /** A reader of the head of {@code main}, which stays there until it is refreshed. */
+    public static GlobalReader read(String location) {
+        return read(location, ReaderOptions.defaults());
+    }
+
+    /** A reader that stays on its version until it is refreshed. It maps files as it needs them, and judges expiry by the version's time. */
+    public static GlobalReader read(String location, ReaderOptions options) {
+        return VersionReader.open(Contexts.open(location, options.store()), location, options, false, null);
+    }
+
+    /** A reader that follows {@code main}. */
+    public static GlobalReader follow(String location) {
+        return follow(location, ReaderOptions.defaults());
+    }
+
+    /**
+     * A reader that follows a branch. It checks and warms each new version in the background before it swaps, keeps serving the
+     * last good one when that fails, and judges expiry by the clock. With a cache directory it can start while the store is
+     * out of reach.
+     */
+    public static GlobalReader follow(String location, ReaderOptions options) {
+        CachedVersion cached = LastGood.load(location, options)
+                .filter(found -> mayBeOf(location, found, options.store()))
+                .orElse(null);
+        if (cached == null) {
+            return VersionReader.open(Contexts.open(location, options.store()), location, options, true, null);
+        }
+        return VersionReader.open(
+                Contexts.of(Repository.offline(location, options.store().clock(), cached), options.store()),
+                location,
+                options,
+                true,
+                cached.getVersion());
+    }
+
+    /** False only if the location is within reach, and holds another store than the cached one. */
+    private static boolean mayBeOf(String location, CachedVersion cached, StoreOptions options) {
+        try (Repository repository = Repository.open(location, options.clock())) {
+            return repository.id().equals(cached.getRoot().getStoreId());
+        } catch (CairnException e) {
+            return true;
+        }
+    }
+
+    /** A reader of one {@link ShardSnapshot}, committed or not. It judges expiry by the snapshot's time. */
+    public static ShardReader readShard(String location, String snapshotId) {
+        return readShard(location, snapshotId, StoreOptions.defaults());
+    }
+
+    public static ShardReader readShard(String location, String snapshotId, StoreOptions options) {
+        StoreContext context = Contexts.open(location, options);
+        return Resources.orClose(List.of(context), () -> ShardView.open(context, snapshotId));
+    }
+
+    /** A store that exists, for its history and for changes without a live writer. Opening creates nothing. */
+    public static Store store(String location) {
+        return store(location, StoreOptions.defaults());
+    }
+
+    public static Store store(String location, StoreOptions options) {
+        return new StoreHandle(location, Contexts.open(location, options), null);
+    }
+
+    /** As {@link #store}, but it creates an empty store if there is none. */
+    public static Store createStore(String location, StoreOptions options) {
+        return new StoreHandle(location, Contexts.openOrCreate(location, options), null);
+    }
+
+    /** Whether there is a store at a location. It creates nothing. */
+    public static boolean exists(String location) {
+        return Repository.exists(location);
+    }
+
+    /**
+     * Bounds the native memory of block cache and memtables, across all tables, shards and writers of this process. The default
+     * is 512 MiB. Writers slow down to stay within it.
+     *
+     * @throws IllegalStateException if a writer is open
+     */
+    public static void setMemoryBudget(long bytes) {
+        MemoryBudget.configure(bytes);
+    }
+}

@@ -1,0 +1,270 @@
+package dev.cairn;
+
+import dev.cairn.errors.VersionExpiredException;
+import dev.cairn.snapshot.internal.Cleanup;
+import dev.cairn.snapshot.internal.Lease;
+import dev.cairn.snapshot.internal.Micros;
+import dev.cairn.snapshot.internal.Repository;
+import dev.cairn.snapshot.internal.Roots;
+import dev.cairn.snapshot.internal.Snapshots;
+import dev.cairn.snapshot.internal.format.LogEntry;
+import dev.cairn.snapshot.internal.format.Root;
+import dev.cairn.snapshot.internal.format.Version;
+import dev.cairn.snapshot.internal.objects.ObjectName;
+import dev.cairn.snapshot.internal.objects.ObjectStore;
+import dev.cairn.table.Branch;
+import dev.cairn.table.BucketRange;
+import dev.cairn.table.ChangeSet;
+import dev.cairn.table.CleanupResult;
+import dev.cairn.table.CommitOptions;
+import dev.cairn.table.CommitResult;
+import dev.cairn.table.MergeResult;
+import dev.cairn.table.OnConflict;
+import dev.cairn.table.Ref;
+import dev.cairn.table.RefEditor;
+import dev.cairn.table.Retention;
+import dev.cairn.table.RowVersion;
+import dev.cairn.table.ShardSnapshot;
+import dev.cairn.table.Store;
+import dev.cairn.table.StoreOptions;
+import dev.cairn.table.StoreStatus;
+import dev.cairn.table.VerifyReport;
+import dev.cairn.table.VersionInfo;
+import dev.cairn.table.View;
+import dev.cairn.table.internal.catalog.Refs;
+import dev.cairn.table.internal.catalog.StoredVersion;
+import dev.cairn.table.internal.change.ClaimHolder;
+import dev.cairn.table.internal.change.Merge;
+import dev.cairn.table.internal.change.RefEdits;
+import dev.cairn.table.internal.change.Reshape;
+import dev.cairn.table.internal.change.Rollback;
+import dev.cairn.table.internal.change.ShardCommit;
+import dev.cairn.table.internal.change.StagedChanges;
+import dev.cairn.table.internal.change.Target;
+import dev.cairn.table.internal.diff.RowHistory;
+import dev.cairn.table.internal.read.OpenVersion;
+import dev.cairn.table.internal.read.StoreContext;
+import dev.cairn.table.internal.serve.Contexts;
+import dev.cairn.table.internal.serve.VersionView;
+import dev.cairn.table.internal.verify.Verifier;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The implementation of {@link Store}, which joins the packages that each do one of its jobs. */
+final class StoreHandle implements Store {
+    private final String location;
+    private final StoreContext context;
+    private final Repository repository;
+
+    /** The writer that owns the context, if there is one. */
+    private final @Nullable ClaimHolder writer;
+
+    StoreHandle(String location, StoreContext context, @Nullable ClaimHolder writer) {
+        this.location = location;
+        this.context = context;
+        this.repository = context.repository();
+        this.writer = writer;
+    }
+
+    private Target target(CommitOptions options) {
+        return Target.of(context, options, writer);
+    }
+
+    @Override
+    public View view(Ref ref) {
+        return new VersionView(context.open(ref, OpenVersion.Mode.FIXED));
+    }
+
+    @Override
+    public VersionInfo version(Ref ref) {
+        Root root = repository.root();
+        return new StoredVersion(repository.version(root, Refs.resolve(repository, root, ref)));
+    }
+
+    @Override
+    public Stream<VersionInfo> log(Ref ref) {
+        return line(ref).map(StoredVersion::new);
+    }
+
+    private Stream<Version> line(Ref ref) {
+        Root root = repository.root();
+        long oldest = Roots.retained(root).findFirst().orElse(0);
+        return retained(
+                root,
+                repository
+                        .log()
+                        .firstParents(root, Refs.resolve(repository, root, ref))
+                        .map(LogEntry::getNumber)
+                        .takeWhile(number -> number >= oldest));
+    }
+
+    @Override
+    public Stream<VersionInfo> versions() {
+        Root root = repository.root();
+        return retained(root, Roots.retained(root).boxed().sorted(Comparator.reverseOrder()))
+                .map(StoredVersion::new);
+    }
+
+    private Stream<Version> retained(Root root, Stream<Long> numbers) {
+        return numbers.flatMap(number -> {
+            try {
+                return Stream.of(repository.version(root, number));
+            } catch (VersionExpiredException e) {
+                return Stream.empty();
+            }
+        });
+    }
+
+    @Override
+    public OptionalLong findCommit(String branch, String commitId) {
+        Root root = repository.root();
+        return repository.log().findCommit(root, Roots.branchNamed(root, branch).getId(), commitId).stream()
+                .mapToLong(LogEntry::getNumber)
+                .findFirst();
+    }
+
+    @Override
+    public List<RowVersion> history(Ref ref, String table, Object... key) {
+        return RowHistory.of(context, line(ref).toList(), table, key);
+    }
+
+    @Override
+    public List<Branch> branches() {
+        return Refs.branches(repository.root());
+    }
+
+    @Override
+    public NavigableMap<String, Long> tags() {
+        NavigableMap<String, Long> tags = new TreeMap<>();
+        repository.root().getTagsList().forEach(tag -> tags.put(tag.getName(), tag.getVersion()));
+        return Collections.unmodifiableNavigableMap(tags);
+    }
+
+    @Override
+    public void editRefs(Consumer<RefEditor> edits) {
+        RefEdits.run(repository, writer, edits);
+    }
+
+    @Override
+    public ChangeSet begin(CommitOptions options) {
+        return new StagedChanges(target(options), VersionView::new);
+    }
+
+    @Override
+    public List<ShardSnapshot> snapshots() {
+        repository.root();
+        return repository.store().list(ObjectName.SNAPSHOTS).stream()
+                .flatMap(object -> Snapshots.find(repository, object.name()).stream())
+                .map(file -> StoredVersion.describe(file.getName(), repository.snapshot(file)))
+                .sorted(Comparator.comparing(ShardSnapshot::time))
+                .toList();
+    }
+
+    @Override
+    public CommitResult commit(Collection<ShardSnapshot> snapshots, CommitOptions options) {
+        Target target = target(options);
+        return target.earlier()
+                .orElseGet(() -> Target.result(ShardCommit.run(
+                        context,
+                        target.commit(),
+                        snapshots.stream()
+                                .map(snapshot -> Snapshots.require(repository, snapshot.id()))
+                                .toList())));
+    }
+
+    @Override
+    public MergeResult merge(Ref source, OnConflict onConflict, CommitOptions options) {
+        return new Merge(target(options), source, onConflict).run();
+    }
+
+    @Override
+    public MergeResult previewMerge(Ref source, OnConflict onConflict, CommitOptions options) {
+        return new Merge(target(options), source, onConflict).preview();
+    }
+
+    @Override
+    public CommitResult rollback(Ref to, CommitOptions options) {
+        return Rollback.run(target(options), to);
+    }
+
+    @Override
+    public CommitResult rescale(int shards, CommitOptions options) {
+        return Reshape.rescale(target(options), shards);
+    }
+
+    @Override
+    public CommitResult compact(CommitOptions options) {
+        return Reshape.compact(target(options));
+    }
+
+    @Override
+    public CleanupResult cleanup(Retention retention) {
+        return cleanup(retention, false);
+    }
+
+    @Override
+    public CleanupResult previewCleanup(Retention retention) {
+        return cleanup(retention, true);
+    }
+
+    private CleanupResult cleanup(Retention retention, boolean dryRun) {
+        // Commit times can run a little ahead of the clock, and an age of zero means every version.
+        long cutoff = retention.age().isZero()
+                ? Long.MAX_VALUE
+                : Micros.of(repository.clock().instant().minus(retention.age()));
+        Cleanup.Result result = Cleanup.run(repository, retention.versions(), cutoff, dryRun);
+        return new CleanupResult(result.versions(), result.objects(), result.bytes());
+    }
+
+    @Override
+    public VerifyReport verify() {
+        repository.root();
+        try (StoreContext fresh = Contexts.open(
+                location, StoreOptions.defaults().clock(repository.clock()).leases(false))) {
+            return Verifier.run(fresh);
+        }
+    }
+
+    @Override
+    public StoreStatus status() {
+        Root root = repository.root();
+        long bytes = Stream.concat(ObjectName.COLLECTED.stream(), Stream.of(ObjectName.LOG))
+                .flatMap(folder -> repository.store().list(folder).stream())
+                .mapToLong(ObjectStore.Listed::length)
+                .sum();
+        return new StoreStatus(
+                root.getBuckets(),
+                Roots.retained(root).count(),
+                bytes,
+                root.getEpochsList().stream()
+                        .filter(epoch -> !epoch.getBranchId().isEmpty())
+                        .map(claim -> new StoreStatus.Writer(
+                                Roots.branch(root, claim.getBranchId()).getName(),
+                                new BucketRange(claim.getFirstBucket(), claim.getEndBucket()),
+                                claim.getNumber(),
+                                claim.getDescription()))
+                        .toList(),
+                Lease.list(repository).values().stream()
+                        .filter(lease -> lease.getExpires() >= repository.now())
+                        .map(lease -> new StoreStatus.Reader(
+                                List.copyOf(lease.getVersionsList()),
+                                Micros.toInstant(lease.getExpires()),
+                                lease.getDescription()))
+                        .toList());
+    }
+
+    @Override
+    public void close() {
+        if (writer == null) {
+            context.close();
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** The entry point, {@link dev.cairn.Cairn}. */
+@NullMarked
+package dev.cairn;
+
+import org.jspecify.annotations.NullMarked;

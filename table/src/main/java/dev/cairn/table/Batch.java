@@ -1,0 +1,32 @@
+package dev.cairn.table;
+
+import dev.cairn.codec.Key;
+import dev.cairn.codec.Row;
+
+/**
+ * Writes and conditions, over any tables of one shard, that apply wholly or not at all. They take effect in order, so a
+ * condition sees the writes before it. Rows are validated and copied when added. For one thread; it needs no closing.
+ */
+public interface Batch {
+    <T> Batch put(Table<T> table, T row);
+
+    Batch delete(Table<?> table, Key key);
+
+    /** Sets some columns of a row, on condition that it exists. */
+    Batch update(Table<?> table, Key key, Row changes);
+
+    /** The condition that a key has no row. */
+    Batch requireAbsent(Table<?> table, Key key);
+
+    /** The condition that the stored row has the values of this one. */
+    <T> Batch require(Table<T> table, T row);
+
+    /**
+     * Sets the caller's own marker for a shard, such as a Kafka offset. It is stored with these writes and published with
+     * them, so a pipeline that restarts from {@link StoreWriter#progress} resumes exactly.
+     */
+    Batch progress(int shard, String marker);
+
+    /** Applies everything, or returns false and changes nothing if a condition fails. */
+    boolean apply();
+}

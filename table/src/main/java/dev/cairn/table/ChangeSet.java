@@ -1,0 +1,37 @@
+package dev.cairn.table;
+
+import dev.cairn.codec.Row;
+import dev.cairn.codec.Schema;
+
+/**
+ * Rows staged on disk, in any order, and then committed as one version or not at all. For one thread. The caller closes it;
+ * without a commit, that leaves the store as it was.
+ *
+ * <p>Its tables read the version that it started from, with its own changes on top. The commit fails with a {@link
+ * ConflictException} if a table that it read or wrote has changed since.
+ */
+public interface ChangeSet extends Tables, AutoCloseable {
+    /** The version that it started from. */
+    long baseVersion();
+
+    /** A table to change. Each table has one mode in a change set. Replace empties the table even if no row is staged. */
+    StagedTable<Row> stage(String table, WriteMode mode);
+
+    <T extends Record> StagedTable<T> stage(String table, Class<T> type, WriteMode mode);
+
+    /** Creates a table, unless an identical one exists. */
+    void createTable(String name, Schema schema, TableOptions options);
+
+    void alterTable(String name, SchemaChange... changes);
+
+    void dropTable(String name);
+
+    /** Adds a check that runs before the version becomes visible. */
+    void validate(Validator validator);
+
+    /** Commits, and ends the change set whatever the outcome. */
+    CommitResult commit();
+
+    @Override
+    void close();
+}

@@ -1,0 +1,29 @@
+package dev.cairn.table;
+
+import dev.cairn.codec.Row;
+import dev.cairn.codec.Schema;
+
+/**
+ * The rows that differ between two versions of a table. Immutable, and it needs no closing.
+ *
+ * <p>Rows are compared, and shown, under the columns of the version that the diff leads to, each as wide as either side
+ * needs. So a schema change alone changes no row, and neither does expiry.
+ */
+public interface Diff<T> {
+    /** The columns that whole rows of this diff have. */
+    Schema schema();
+
+    /** The changes, bucket by bucket and in key order within each. The caller closes the result. */
+    Results<Change<T>> changes();
+
+    ChangeCounts counts();
+
+    /** The same changes, showing only these columns. */
+    Diff<Row> project(String... columns);
+
+    /** The same changes, as records. */
+    <R extends Record> Diff<R> project(Class<R> type);
+
+    /** Only the changes in these buckets. */
+    Diff<T> in(BucketRange buckets);
+}

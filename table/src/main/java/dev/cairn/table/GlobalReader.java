@@ -1,0 +1,32 @@
+package dev.cairn.table;
+
+import java.time.Duration;
+
+/**
+ * Reads a whole version, with no native code and no need for write access. Safe for any number of threads. Whoever opened it
+ * closes it, which also ends its views and cursors.
+ *
+ * <p>Each call on one of its tables reads the version that is current at that moment. To read one version through several
+ * calls, take a {@link #view}.
+ */
+public interface GlobalReader extends Tables, AutoCloseable {
+    /** The current version, held until the caller closes the view. It is cheap enough to take for each request. */
+    View view();
+
+    /** Moves to the newest version, unless pinned, and says whether that is another. After a failure the old one is served. */
+    boolean refresh();
+
+    /** Moves to a version and stays there until {@link #unpin}. */
+    void pin(Ref version);
+
+    /** Lets refreshes move the reader again. */
+    void unpin();
+
+    /** Waits until a version with this number or a higher one is served, and says whether that happened in time. */
+    boolean awaitVersion(long version, Duration timeout) throws InterruptedException;
+
+    ReaderStatus status();
+
+    @Override
+    void close();
+}

@@ -1,0 +1,9 @@
+package dev.cairn.table;
+
+/** How a table's rows are stored. */
+public enum Layout {
+    /** Uncompressed: a get reads its row straight from the mapped file. */
+    SPEED,
+    /** LZ4: smaller files, and a get decompresses a block unless that is cached. */
+    SIZE
+}

@@ -1,0 +1,25 @@
+package dev.cairn.table;
+
+import dev.cairn.codec.Column;
+import dev.cairn.codec.Type;
+
+/** A change to a table that rewrites no row. Immutable. */
+public sealed interface SchemaChange {
+    /** Adds a column at the end. It must be nullable or have a default, which existing rows then read as. */
+    record AddColumn(Column column) implements SchemaChange {}
+
+    /** Drops a column outside the key. Its values never come back, even under the same name. */
+    record DropColumn(String name) implements SchemaChange {}
+
+    /** Renames any column. */
+    record RenameColumn(String name, String newName) implements SchemaChange {}
+
+    /** Widens a column outside the key: to a larger integer, to float64, or to a decimal with no fewer digits on either side. */
+    record WidenColumn(String name, Type type) implements SchemaChange {}
+
+    /** Lets a column outside the key hold null. */
+    record MakeNullable(String name) implements SchemaChange {}
+
+    /** Renames the table. */
+    record RenameTable(String newName) implements SchemaChange {}
+}

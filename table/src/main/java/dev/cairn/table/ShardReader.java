@@ -1,0 +1,9 @@
+package dev.cairn.table;
+
+/** Reads one shard snapshot, with no native code. Safe for any number of threads. Whoever opened it closes it. */
+public interface ShardReader extends Tables, AutoCloseable {
+    ShardSnapshot snapshot();
+
+    @Override
+    void close();
+}

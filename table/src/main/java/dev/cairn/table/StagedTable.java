@@ -1,0 +1,21 @@
+package dev.cairn.table;
+
+import dev.cairn.codec.Key;
+import dev.cairn.codec.Row;
+
+/**
+ * A table in a change set, for that change set's thread. A row is validated and copied when it is staged. As in a live
+ * {@link Table}, columns that a row does not name keep their values. A new row gets its lineage id at the commit.
+ */
+public interface StagedTable<T> extends TableReader<T> {
+    void put(T row);
+
+    /** Sets some columns of a row; if it does not exist by then, the commit fails. In merge mode only. */
+    void update(Key key, Row changes);
+
+    /** In merge mode only. */
+    void delete(Key key);
+
+    /** Sets the rule for this table in this change set. */
+    void onDuplicateKeys(DuplicateKeys rule);
+}

@@ -1,0 +1,100 @@
+package dev.cairn.table;
+
+import dev.cairn.errors.CommitUnknownException;
+import dev.cairn.errors.ConflictException;
+import java.util.Collection;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/**
+ * A store's history, and the changes that need no live table. It holds no claim and opens no database. Safe for any number
+ * of threads. Whoever opened it closes it, which also ends its views and change sets.
+ *
+ * <p>A change to a shard that a writer has claimed is refused with a {@link ConflictException}, unless it takes over or comes
+ * through that writer's own {@link StoreWriter#store}.
+ */
+public interface Store extends AutoCloseable {
+    /** A retained version, to read. The caller closes it. Expiry is judged by the version's own time. */
+    View view(Ref ref);
+
+    VersionInfo version(Ref ref);
+
+    /** A version and then its first parents, newest first, leaving out those that have expired. It needs no closing. */
+    Stream<VersionInfo> log(Ref ref);
+
+    /** Every retained version, on any branch, newest first. It needs no closing. */
+    Stream<VersionInfo> versions();
+
+    /** The version that a commit made, if it is among the store's last 1,024. This settles a {@link CommitUnknownException}. */
+    OptionalLong findCommit(String branch, String commitId);
+
+    /** The versions in {@link #log} that changed one row, newest first. The oldest retained state counts as a change. */
+    List<RowVersion> history(Ref ref, String table, Object... key);
+
+    /** Hidden ones too, in name order. */
+    List<Branch> branches();
+
+    /** Version numbers by tag, in name order. */
+    NavigableMap<String, Long> tags();
+
+    /** Changes branches and tags in one step. The function runs again if someone else changes the store meanwhile. */
+    void editRefs(Consumer<RefEditor> edits);
+
+    default void createBranch(String name, Ref at) {
+        editRefs(refs -> refs.createBranch(name, at));
+    }
+
+    default void createTag(String name, Ref at) {
+        editRefs(refs -> refs.createTag(name, at));
+    }
+
+    /** Starts a change set, which the caller closes. */
+    ChangeSet begin(CommitOptions options);
+
+    default ChangeSet begin() {
+        return begin(CommitOptions.defaults());
+    }
+
+    /** The shard snapshots that are stored, committed or not, oldest first. */
+    List<ShardSnapshot> snapshots();
+
+    /** Commits writers' snapshots as one version, and carries the other shards forward. */
+    CommitResult commit(Collection<ShardSnapshot> snapshots, CommitOptions options);
+
+    /**
+     * Merges a version into a branch, row by row against their common ancestor. It takes the one side that changed a table's
+     * schema, and is refused if both did.
+     *
+     * @throws ConflictException under {@link OnConflict#FAIL} if rows conflict; {@link #previewMerge} lists them
+     */
+    MergeResult merge(Ref source, OnConflict onConflict, CommitOptions options);
+
+    /** What {@link #merge} would do. It changes nothing. */
+    MergeResult previewMerge(Ref source, OnConflict onConflict, CommitOptions options);
+
+    /** Makes a new version with an earlier one's tables and rows. It deletes nothing, and always takes over. */
+    CommitResult rollback(Ref to, CommitOptions options);
+
+    /** Rewrites the same rows into another number of shards. A shard whose buckets change loses its progress marker. */
+    CommitResult rescale(int shards, CommitOptions options);
+
+    /** Rewrites the same rows, less expired ones, into one sorted run for each table and shard, which is fastest to serve. */
+    CommitResult compact(CommitOptions options);
+
+    /** Retires versions and deletes the files that nothing needs. It is safe beside all else, and safe to kill. */
+    CleanupResult cleanup(Retention retention);
+
+    /** What {@link #cleanup} would do. It changes nothing. */
+    CleanupResult previewCleanup(Retention retention);
+
+    /** Reads every retained file, and checks checksums, key order, bucket ownership, indexes, row counts and lineage. */
+    VerifyReport verify();
+
+    StoreStatus status();
+
+    @Override
+    void close();
+}

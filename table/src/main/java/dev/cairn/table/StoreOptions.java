@@ -1,0 +1,132 @@
+package dev.cairn.table;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cairn.kv.internal.Scratch;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** How a store is created, and what a handle on it may use. Readers and writers take these too. Immutable: each setter returns a changed copy. */
+public final class StoreOptions {
+    private static final class State extends Settings<State> {
+        @Nullable
+        Integer buckets;
+
+        int shards = 1;
+        Clock clock = Clock.systemUTC();
+        Path temporaryDirectory = Scratch.systemDirectory();
+        long sortMemory = 64 << 20;
+        int stampBudget = 4096;
+        long blockCacheBytes = 64 << 20;
+
+        @Nullable
+        Path cacheDirectory;
+
+        long cacheBytes = Long.MAX_VALUE;
+        boolean leases = true;
+    }
+
+    private final State state;
+
+    private StoreOptions(State state) {
+        this.state = state;
+    }
+
+    public static StoreOptions defaults() {
+        return new StoreOptions(new State());
+    }
+
+    public Optional<Integer> buckets() {
+        return Optional.ofNullable(state.buckets);
+    }
+
+    /** The number of shards of a new store; 1 by default. {@link Store#rescale} changes that of an existing one. */
+    public StoreOptions shards(int shards) {
+        return new StoreOptions(state.with(s -> s.shards = shards));
+    }
+
+    public int shards() {
+        return state.shards;
+    }
+
+    /** The clock for commit times, expiry, leases and retention. */
+    public StoreOptions clock(Clock clock) {
+        return new StoreOptions(state.with(s -> s.clock = requireNonNull(clock)));
+    }
+
+    public Clock clock() {
+        return state.clock;
+    }
+
+    /** Where change sets stage rows and build files; {@code java.io.tmpdir} by default. */
+    public StoreOptions temporaryDirectory(Path temporaryDirectory) {
+        return new StoreOptions(state.with(s -> s.temporaryDirectory = requireNonNull(temporaryDirectory)));
+    }
+
+    public Path temporaryDirectory() {
+        return state.temporaryDirectory;
+    }
+
+    /** The bytes of rows that a change set sorts on the heap before it spills them; 64 MiB by default, at most 1 GiB. */
+    public StoreOptions sortMemory(long sortMemory) {
+        return new StoreOptions(
+                state.with(s -> s.sortMemory = Math.min(1 << 30, Settings.positive("sortMemory", sortMemory))));
+    }
+
+    public long sortMemory() {
+        return state.sortMemory;
+    }
+
+    /** The bytes that the map of lineage stamps may take in a manifest before it spills to a side file; 4 KiB by default. */
+    public StoreOptions stampBudget(int stampBudget) {
+        return new StoreOptions(state.with(s -> s.stampBudget = (int) Settings.positive("stampBudget", stampBudget)));
+    }
+
+    public int stampBudget() {
+        return state.stampBudget;
+    }
+
+    /** The heap for decompressed blocks of tables in the size layout; 64 MiB by default. */
+    public StoreOptions blockCacheBytes(long blockCacheBytes) {
+        return new StoreOptions(
+                state.with(s -> s.blockCacheBytes = Settings.positive("blockCacheBytes", blockCacheBytes)));
+    }
+
+    public long blockCacheBytes() {
+        return state.blockCacheBytes;
+    }
+
+    /** A directory, of this handle alone, where downloaded files stay across restarts. Without it a directory store is read in place, and any other through a temporary directory. */
+    public StoreOptions cacheDirectory(Path cacheDirectory) {
+        return new StoreOptions(state.with(s -> s.cacheDirectory = requireNonNull(cacheDirectory)));
+    }
+
+    public Optional<Path> cacheDirectory() {
+        return Optional.ofNullable(state.cacheDirectory);
+    }
+
+    /** The most bytes of downloaded files. A read that needs more at once fails. */
+    public StoreOptions cacheBytes(long cacheBytes) {
+        return new StoreOptions(state.with(s -> s.cacheBytes = Settings.positive("cacheBytes", cacheBytes)));
+    }
+
+    public long cacheBytes() {
+        return state.cacheBytes;
+    }
+
+    /** Whether to protect open versions from cleanup with a lease, where the store can be written to; true by default. With false, reading writes nothing. */
+    public StoreOptions leases(boolean leases) {
+        return new StoreOptions(state.with(s -> s.leases = leases));
+    }
+
+    public boolean leases() {
+        return state.leases;
+    }
+
+    /** The bucket count of a new store: 1 to 32,768, and 64 by default. It never changes, and opening a store with another count is refused. */
+    public StoreOptions buckets(int buckets) {
+        return new StoreOptions(state.with(s -> s.buckets = buckets));
+    }
+}

@@ -1,0 +1,90 @@
+package dev.cairn.table;
+
+import dev.cairn.codec.Key;
+import dev.cairn.codec.PrimaryKey;
+import dev.cairn.codec.Row;
+import dev.cairn.codec.Schema;
+import dev.cairn.errors.FencedException;
+import dev.cairn.errors.StorageException;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The owner of some shards of a branch, with their live tables. Safe for any number of threads. Whoever opened it closes it.
+ *
+ * <p>After a {@link FencedException}, or a {@link StorageException} from a write, every write fails until the writer is
+ * reopened. No acknowledged write is lost by that.
+ */
+public interface StoreWriter extends Tables, AutoCloseable {
+    @Override
+    Table<Row> table(String name);
+
+    @Override
+    <T extends Record> Table<T> table(String name, Class<T> type);
+
+    /**
+     * The call for every start of a service. It creates the table, or adds the record's new columns (which must be
+     * nullable), or opens a table that has more columns than the record.
+     */
+    <T extends Record> Table<T> table(String name, Class<T> type, PrimaryKey key);
+
+    /** As {@link #table(String, Class, PrimaryKey)}, with options that an existing table must have too. */
+    <T extends Record> Table<T> table(String name, Class<T> type, PrimaryKey key, TableOptions options);
+
+    /** Creates a table, or opens one that is identical. Otherwise the error says what differs. */
+    Table<Row> createTable(String name, Schema schema, TableOptions options);
+
+    default Table<Row> createTable(String name, Schema schema) {
+        return createTable(name, schema, TableOptions.defaults());
+    }
+
+    /** Applies the changes in order, as one version. */
+    void alterTable(String name, SchemaChange... changes);
+
+    /** Drops a table, and any unpublished writes to it. Earlier versions keep it. */
+    void dropTable(String name);
+
+    /** Picks up schema changes that others have committed. Until then this writer writes valid rows under the old schemas. */
+    void refreshSchema();
+
+    Batch batch();
+
+    /** This writer's tables at one instant. The caller closes it, and soon: it keeps overwritten rows on disk. */
+    ConsistentRead consistentRead();
+
+    /** This writer's shards, by their numbers. */
+    NavigableMap<Integer, BucketRange> shards();
+
+    /** The number of the shard, among this writer's, that holds a key. */
+    int shardOf(Key key);
+
+    /** A shard's marker from {@link Batch#progress}, as of its newest write. */
+    Optional<String> progress(int shard);
+
+    /** Makes every write so far a version, or returns unchanged if there is none. Writes pause only briefly. */
+    CommitResult publish(CommitOptions options);
+
+    default CommitResult publish() {
+        return publish(CommitOptions.defaults());
+    }
+
+    /** Uploads a snapshot of each of this writer's shards, all of one instant, for {@link Store#commit}. */
+    List<ShardSnapshot> snapshot();
+
+    /** As {@link #snapshot}, on the writer's background thread. */
+    CompletableFuture<List<ShardSnapshot>> snapshotAsync();
+
+    /**
+     * The store, used as the holder of this writer's claims and closed with it. A change to the writer's branch through it
+     * publishes first and holds writes back, and the live tables then show the result.
+     */
+    Store store();
+
+    WriterMetrics metrics();
+
+    /** Publishes, releases the claims and closes all. If publishing fails it throws, and the writes stay in the directory. */
+    @Override
+    void close();
+}

@@ -1,0 +1,45 @@
+package dev.cairn.table;
+
+import dev.cairn.codec.Key;
+import dev.cairn.codec.Row;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/**
+ * A live table. Safe for any number of threads, and valid until its writer is closed. A write that has returned survives
+ * the death of the process, and with {@link #synced} that of the machine. Each write to a key is atomic.
+ *
+ * <p>A write sets the columns that its row names. Any others keep their values or, in a new row, get their default or
+ * null. So code that predates a column never erases it.
+ */
+public interface Table<T> extends TableReader<T> {
+    void put(T row);
+
+    void delete(Key key);
+
+    /** Deletes all of the keys, which must be in one shard, or none. */
+    void deleteAll(Collection<Key> keys);
+
+    /** Writes the row unless its key exists, and says whether it did. */
+    boolean putIfAbsent(T row);
+
+    /** Writes {@code row} if the stored row with its key has the values of {@code expected}, and says whether it did. */
+    boolean compareAndSet(T expected, T row);
+
+    /** Sets some columns of a row, and says whether the row exists. */
+    boolean update(Key key, Row changes);
+
+    /**
+     * Replaces a row by what a function makes of it, or deletes it if that is empty, and returns the result. The function is
+     * called once, while other writes to the key wait. It should be brief, and may read but not write.
+     */
+    Optional<T> compute(Key key, UnaryOperator<Optional<T>> function);
+
+    /** A handle whose writes, and the batches that it takes part in, are on disk when they return. */
+    Table<T> synced();
+
+    /** A handle whose writes expire after this time instead of the table's. The table must have expiry. */
+    Table<T> withTtl(Duration ttl);
+}

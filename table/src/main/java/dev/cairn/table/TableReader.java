@@ -1,0 +1,41 @@
+package dev.cairn.table;
+
+import dev.cairn.codec.Column;
+import dev.cairn.codec.Key;
+import dev.cairn.codec.Row;
+import dev.cairn.codec.Schema;
+import dev.cairn.errors.InvalidInputException;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Reads one table, live or published. Safe for any number of threads, and valid until what it came from is closed.
+ *
+ * <p>A handle follows its table and columns through renames. If a column that it names is dropped, or outgrows its
+ * record's component, its calls throw {@link InvalidInputException}. So does a key whose bucket this reader does not have.
+ */
+public interface TableReader<T> {
+    String name();
+
+    /** The whole table's schema, whatever this handle projects. */
+    Schema schema();
+
+    TableOptions options();
+
+    /** Validates and encodes a key from its fields, in key order. */
+    Key key(Object... parts);
+
+    /** The key of a row that has all the key fields. */
+    Key keyOf(T row);
+
+    Optional<T> get(Key key);
+
+    /** One result for each key, in the same order. */
+    List<Optional<T>> multiGet(List<Key> keys);
+
+    /** The caller closes the cursor. */
+    Cursor<T> scan(Scan scan);
+
+    /** A reusable handle that decodes only these columns. With lineage, those may include {@link Column#ROW_ID} and its like. */
+    TableReader<Row> project(String... columns);
+}

@@ -1,0 +1,16 @@
+package dev.cairn.table;
+
+import dev.cairn.codec.Row;
+import java.util.List;
+
+/** Something that has tables to read: a writer, a reader or a view. Their handles are cheap and need no closing. */
+public interface Tables {
+    /** In name order. */
+    List<String> tableNames();
+
+    /** A table's whole rows. */
+    TableReader<Row> table(String name);
+
+    /** A table's rows as records. Components match columns by name, so a smaller record is a projection. */
+    <T extends Record> TableReader<T> table(String name, Class<T> type);
+}

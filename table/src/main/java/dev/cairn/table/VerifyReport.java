@@ -1,0 +1,9 @@
+package dev.cairn.table;
+
+import java.util.List;
+
+/** What a verification read, and what it found damaged. Immutable. */
+public record VerifyReport(long versions, long files, long bytes, List<Problem> problems) {
+    /** A damaged file, and the retained versions that use it. */
+    public record Problem(String file, String message, List<Long> versions) {}
+}

@@ -1,0 +1,56 @@
+package dev.cairn.table;
+
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A writer's figures since it opened. Immutable.
+ *
+ * @param lastError the latest failure of background work, or the one that stopped the writer
+ */
+public record WriterMetrics(
+        Map<Operation, Latency> operations,
+        Memory memory,
+        Storage storage,
+        long errors,
+        Optional<RuntimeException> lastError) {
+    /** What is timed. A scan's time is that of opening it, and a write is any one call or batch. */
+    public enum Operation {
+        GET,
+        MULTI_GET,
+        SCAN,
+        WRITE,
+        PUBLISH
+    }
+
+    /** How often an operation ran, and how long it took. Percentiles are rounded up, by a quarter at most. */
+    public record Latency(long count, Duration total, Duration median, Duration p99) {}
+
+    /**
+     * Caches, memtables, and the waits for them.
+     *
+     * @param usedBytes the process's block cache and memtables, which {@code budgetBytes} bounds
+     * @param stalls writes that waited for memtables to be flushed
+     */
+    public record Memory(
+            long budgetBytes,
+            long usedBytes,
+            long memtableBytes,
+            long rowCacheHits,
+            long rowCacheMisses,
+            long stalls,
+            Duration stalled) {}
+
+    /**
+     * Local files, compaction and uploads.
+     *
+     * @param backgroundErrors RocksDB's failed flushes and compactions, after which the writer must be reopened
+     */
+    public record Storage(
+            long fileBytes,
+            long pendingCompactionBytes,
+            long runningCompactions,
+            long backgroundErrors,
+            long uploadedBytes) {}
+}

@@ -1,0 +1,122 @@
+package dev.cairn.table.internal.catalog;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import dev.cairn.codec.internal.Limits;
+import dev.cairn.errors.CorruptionException;
+import dev.cairn.errors.InvalidInputException;
+import dev.cairn.snapshot.internal.FeatureNames;
+import dev.cairn.snapshot.internal.Recent;
+import dev.cairn.snapshot.internal.format.Features;
+import dev.cairn.snapshot.internal.format.TableEntry;
+import dev.cairn.table.internal.format.TableDefinition;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The tables of one version. Immutable. */
+public final class Catalog {
+    private final NavigableMap<String, TableDef> byName = new TreeMap<>();
+    private final Map<Integer, TableDef> byId = new HashMap<>();
+
+    public Catalog(Collection<TableDef> tables) {
+        for (TableDef table : tables) {
+            if (byName.put(table.name(), table) != null) {
+                throw new InvalidInputException("there is already a table '" + table.name() + "'");
+            }
+            byId.put(table.id(), table);
+        }
+    }
+
+    /** Compiles a version's tables, or takes them from those compiled before. */
+    public static Catalog of(List<TableEntry> entries, int buckets, Recent<TableDef> compiled) {
+        return new Catalog(entries.stream()
+                .map(entry -> compiled.get(
+                        List.of(entry.getId(), entry.getName(), entry.getDefinition()), () -> compile(entry, buckets)))
+                .toList());
+    }
+
+    private static TableDef compile(TableEntry entry, int buckets) {
+        try {
+            return new TableDef(
+                    entry.getId(), entry.getName(), TableDefinition.parseFrom(entry.getDefinition()), buckets);
+        } catch (InvalidProtocolBufferException | RuntimeException e) {
+            throw new CorruptionException(
+                    "the definition of table '" + entry.getName() + "'", "it cannot be parsed", e);
+        }
+    }
+
+    public List<String> names() {
+        return List.copyOf(byName.keySet());
+    }
+
+    public Collection<TableDef> tables() {
+        return byName.values();
+    }
+
+    public @Nullable TableDef find(String name) {
+        return byName.get(Limits.checkName("table", name));
+    }
+
+    public @Nullable TableDef find(int id) {
+        return byId.get(id);
+    }
+
+    public TableDef get(String name) {
+        TableDef table = name == null ? null : byName.get(name);
+        if (table == null) {
+            throw new InvalidInputException(
+                    "there is no table '" + Limits.checkName("table", name) + "'; the tables are " + names());
+        }
+        return table;
+    }
+
+    /** The present definition of a table that a handle was made for. */
+    public TableDef current(TableDef earlier) {
+        TableDef table = byId.get(earlier.id());
+        if (table == null) {
+            throw new InvalidInputException(earlier + " has been dropped");
+        }
+        return table;
+    }
+
+    /** This catalog with a table added, or put in the place of the one with its id. */
+    public Catalog with(TableDef table) {
+        return new Catalog(Stream.concat(without(table).tables().stream(), Stream.of(table))
+                .toList());
+    }
+
+    public Catalog without(TableDef table) {
+        return new Catalog(
+                tables().stream().filter(other -> other.id() != table.id()).toList());
+    }
+
+    /** Whether users see the same tables in both. */
+    public boolean sameAs(Catalog other) {
+        return byId.size() == other.byId.size()
+                && tables().stream().allMatch(table -> table.sameAs(other.find(table.id())));
+    }
+
+    /** What a release must know to use these tables. */
+    public Features.Builder features() {
+        Set<String> names = new TreeSet<>();
+        for (TableDef table : tables()) {
+            if (table.expires()) {
+                names.add(FeatureNames.EXPIRY);
+            }
+            if (table.lineage()) {
+                names.add(FeatureNames.LINEAGE);
+            }
+            if (table.compressed()) {
+                names.add(FeatureNames.LZ4);
+            }
+        }
+        return Features.newBuilder().addAllRead(names).addAllWrite(names);
+    }
+}

@@ -1,0 +1,257 @@
+package dev.cairn.table.internal.catalog;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cairn.codec.Row;
+import dev.cairn.codec.Schema;
+import dev.cairn.codec.internal.KeyCodec;
+import dev.cairn.codec.internal.Limits;
+import dev.cairn.codec.internal.RecordShape;
+import dev.cairn.codec.internal.RowBytes;
+import dev.cairn.codec.internal.RowFormat;
+import dev.cairn.codec.internal.Selected;
+import dev.cairn.codec.internal.Trailer;
+import dev.cairn.errors.InvalidInputException;
+import dev.cairn.kv.internal.Slice;
+import dev.cairn.snapshot.internal.Recent;
+import dev.cairn.snapshot.internal.format.TableEntry;
+import dev.cairn.snapshot.internal.objects.ObjectName;
+import dev.cairn.table.Layout;
+import dev.cairn.table.TableOptions;
+import dev.cairn.table.internal.format.StoredSchema;
+import dev.cairn.table.internal.format.TableDefinition;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A table's name, options and schemas, compiled. Immutable, and shared by every version in which the table is the same. */
+public final class TableDef {
+    private final int id;
+    private final String name;
+    private final TableDefinition stored;
+    private final Map<Integer, RowFormat> formats = new TreeMap<>();
+    private final RowFormat current;
+    private final KeyCodec keys;
+    private final TableOptions options;
+    private final Map<Class<?>, Binding<?>> byClass = new ConcurrentHashMap<>();
+    private final Recent<Binding<?>> byShape = new Recent<>(256);
+    private final Binding<Row> wholeRows;
+
+    TableDef(int id, String name, TableDefinition stored, int buckets) {
+        this.id = id;
+        this.name = name;
+        this.stored = stored;
+        for (StoredSchema schema : stored.getSchemasList()) {
+            formats.put(
+                    schema.getId(),
+                    new RowFormat(schema.getId(), Schema.fromJson(schema.getJson()), schema.getColumnIdsList()));
+        }
+        this.current = requireNonNull(formats.get(stored.getCurrentSchema()));
+        this.keys = new KeyCodec(name, stored.getUid(), current.schema(), buckets);
+        TableOptions plain = TableOptions.defaults()
+                .layout(stored.getCompressed() ? Layout.SIZE : Layout.SPEED)
+                .lineage(stored.getLineage());
+        this.options = expires() ? plain.ttl(Duration.ofSeconds(stored.getTtlSeconds())) : plain;
+        this.wholeRows = new Binding<>(this, Shape.WHOLE_ROWS);
+    }
+
+    /** A new table. {@code ids} reserves so many ids and gives the first. */
+    public static TableDef create(String name, Schema schema, TableOptions options, int buckets, IntUnaryOperator ids) {
+        Limits.checkName("table", name);
+        int id = ids.applyAsInt(2 + schema.columns().size());
+        return new TableDef(
+                id,
+                name,
+                TableDefinition.newBuilder()
+                        .setUid(Long.parseUnsignedLong(ObjectName.randomId(), 16))
+                        .setCompressed(options.layout() == Layout.SIZE)
+                        .setLineage(options.lineage())
+                        .setTtlSeconds(options.ttl().map(Duration::toSeconds).orElse(0L))
+                        .setCurrentSchema(id + 1)
+                        .addSchemas(store(
+                                id + 1,
+                                schema,
+                                IntStream.range(0, schema.columns().size())
+                                        .mapToObj(i -> id + 2 + i)
+                                        .toList()))
+                        .build(),
+                buckets);
+    }
+
+    private static StoredSchema store(int schemaId, Schema schema, List<Integer> columnIds) {
+        return StoredSchema.newBuilder()
+                .setId(schemaId)
+                .setJson(schema.toJson())
+                .addAllColumnIds(columnIds)
+                .build();
+    }
+
+    /** This table with a new current schema. */
+    public TableDef withSchema(int schemaId, Schema schema, List<Integer> columnIds) {
+        return new TableDef(
+                id,
+                name,
+                stored.toBuilder()
+                        .setCurrentSchema(schemaId)
+                        .addSchemas(store(schemaId, schema, columnIds))
+                        .build(),
+                keys.buckets());
+    }
+
+    public TableDef withName(String newName) {
+        return newName.equals(name)
+                ? this
+                : new TableDef(id, Limits.checkName("table", newName), stored, keys.buckets());
+    }
+
+    /** This table, able to read rows of another version's schemas too. */
+    public TableDef knowing(TableDef other) {
+        if (formats.keySet().containsAll(other.formats.keySet())) {
+            return this;
+        }
+        Map<Integer, StoredSchema> schemas = new TreeMap<>();
+        Stream.of(stored, other.stored)
+                .flatMap(side -> side.getSchemasList().stream())
+                .forEach(schema -> schemas.put(schema.getId(), schema));
+        return new TableDef(
+                id,
+                name,
+                stored.toBuilder()
+                        .clearSchemas()
+                        .addAllSchemas(schemas.values())
+                        .build(),
+                keys.buckets());
+    }
+
+    /** Writes the definition into a version's entry, leaving what that says about rows. */
+    public TableEntry.Builder describe(TableEntry.Builder entry) {
+        return entry.setId(id).setName(name).setDefinition(stored.toByteString());
+    }
+
+    /** Whether users see the same table in both: one id, name and current schema. */
+    public boolean sameAs(@Nullable TableDef other) {
+        return other != null && id == other.id && name.equals(other.name) && current.id() == other.current.id();
+    }
+
+    public int id() {
+        return id;
+    }
+
+    public long uid() {
+        return stored.getUid();
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public TableOptions options() {
+        return options;
+    }
+
+    public boolean expires() {
+        return stored.getTtlSeconds() > 0;
+    }
+
+    public long ttlSeconds() {
+        return stored.getTtlSeconds();
+    }
+
+    public boolean lineage() {
+        return stored.getLineage();
+    }
+
+    public boolean compressed() {
+        return stored.getCompressed();
+    }
+
+    public Schema schema() {
+        return current.schema();
+    }
+
+    public RowFormat current() {
+        return current;
+    }
+
+    public Map<Integer, RowFormat> formats() {
+        return Collections.unmodifiableMap(formats);
+    }
+
+    public KeyCodec keys() {
+        return keys;
+    }
+
+    public Binding<Row> wholeRows() {
+        return wholeRows;
+    }
+
+    /** Binds a record's components to the columns that have their names now. */
+    @SuppressWarnings("unchecked")
+    public <T> Binding<T> bind(Class<T> type) {
+        Binding<?> known = byClass.get(type);
+        return (Binding<T>)
+                (known != null
+                        ? known
+                        : byClass.computeIfAbsent(
+                                type,
+                                unused -> bind(Shape.of(
+                                        this, type, RecordShape.of(type).names()))));
+    }
+
+    public Binding<Row> bind(List<String> columns) {
+        return bind(Shape.of(this, Row.class, columns));
+    }
+
+    /** Binds a shape that may have been made under another schema of this table. */
+    @SuppressWarnings("unchecked")
+    public <T> Binding<T> bind(Shape<T> shape) {
+        return (Binding<T>) (shape.isWhole() ? wholeRows : byShape.get(shape, () -> new Binding<>(this, shape)));
+    }
+
+    /** A column, or a lineage column, by its name. */
+    public Selected select(String column) {
+        int index = current.indexOf(column);
+        if (index >= 0) {
+            return Selected.at(current, index);
+        }
+        Selected reserved = Selected.lineage(column)
+                .orElseThrow(() -> new InvalidInputException(
+                        "table '" + name + "' has no field '" + column + "'; it has " + schema().names()));
+        if (!lineage()) {
+            throw new InvalidInputException(
+                    "table '" + name + "' has no field '" + column + "': it was created without lineage");
+        }
+        return reserved;
+    }
+
+    /** Whether a stored row is there at a time, in epoch seconds. */
+    public boolean isLive(Slice value, long now) {
+        return !expires() || Trailer.expiry(value.bytes, value.at + value.length) > now;
+    }
+
+    /** Whether two stored rows of one key read the same under the current schema. */
+    public boolean sameValues(byte[] key, byte[] a, byte[] b) {
+        if (Trailer.sameFields(a, b)) {
+            return true;
+        }
+        // Under one schema, equal values have equal bytes.
+        return (RowFormat.schemaId(a, 0) != current.id() || RowFormat.schemaId(b, 0) != current.id())
+                && row(key, a).equals(row(key, b));
+    }
+
+    public Row row(byte[] key, byte[] value) {
+        return wholeRows.decoder().decode(RowBytes.of(key, value));
+    }
+
+    @Override
+    public String toString() {
+        return "table '" + name + "'";
+    }
+}

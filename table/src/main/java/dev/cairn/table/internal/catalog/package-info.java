@@ -1,0 +1,5 @@
+/** Tables as a version defines them: schemas and their changes, and what binds a handle's rows to them. */
+@NullMarked
+package dev.cairn.table.internal.catalog;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,184 @@
+package dev.cairn.table.internal.diff;
+
+import dev.cairn.codec.Row;
+import dev.cairn.codec.Schema;
+import dev.cairn.codec.internal.RowBytes;
+import dev.cairn.codec.internal.RowDecoder;
+import dev.cairn.errors.InvalidInputException;
+import dev.cairn.kv.internal.Resources;
+import dev.cairn.snapshot.internal.Repository;
+import dev.cairn.table.BucketRange;
+import dev.cairn.table.Change;
+import dev.cairn.table.ChangeCounts;
+import dev.cairn.table.Diff;
+import dev.cairn.table.Results;
+import dev.cairn.table.internal.catalog.Catalog;
+import dev.cairn.table.internal.catalog.Shape;
+import dev.cairn.table.internal.catalog.TableDef;
+import dev.cairn.table.internal.read.AbstractResults;
+import dev.cairn.table.internal.read.OpenVersion;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The implementation of {@link Diff}. */
+public final class TableDiff<T> implements Diff<T> {
+    private static final int BEFORE = 0;
+    private static final int AFTER = 1;
+
+    /** Each supplier throws once its view is closed. */
+    private final List<Supplier<OpenVersion>> views;
+
+    private final Comparison comparison;
+    private final Shape<T> shape;
+    private final BucketRange buckets;
+
+    private TableDiff(List<Supplier<OpenVersion>> views, Comparison comparison, Shape<T> shape, BucketRange buckets) {
+        this.views = views;
+        this.comparison = comparison;
+        this.shape = shape;
+        this.buckets = buckets;
+    }
+
+    /** The table is found by its name in {@code to} or, if that has dropped it, in {@code from}. */
+    public static Diff<Row> of(Supplier<OpenVersion> from, Supplier<OpenVersion> to, String name) {
+        Repository repository = to.get().context().repository();
+        if (!from.get().context().repository().id().equals(repository.id())) {
+            throw new InvalidInputException("the two versions of a diff must be of one store");
+        }
+        Catalog earlier = from.get().catalog();
+        Catalog later = to.get().catalog();
+        TableDef named = later.find(name) != null || earlier.find(name) == null ? later.get(name) : earlier.get(name);
+        TableDef before = earlier.find(named.id());
+        TableDef namesake = earlier.find(name);
+        if (before == null && namesake != null && later.find(namesake.id()) == null) {
+            throw new InvalidInputException(named + " was dropped and created again between versions "
+                    + from.get().number() + " and " + to.get().number() + ", so its rows cannot be compared");
+        }
+        TableDef after = Objects.requireNonNullElse(later.find(named.id()), named);
+        Comparison comparison = new Comparison(after, List.of(before == null ? after : before, after));
+        return new TableDiff<>(
+                List.of(from, to),
+                comparison,
+                after.wholeRows().shape(),
+                to.get().buckets());
+    }
+
+    @Override
+    public Schema schema() {
+        return comparison.table().schema();
+    }
+
+    @Override
+    public Diff<Row> project(String... columns) {
+        return new TableDiff<>(
+                views,
+                comparison,
+                comparison.table().bind(Arrays.asList(columns)).shape(),
+                buckets);
+    }
+
+    @Override
+    public <R extends Record> Diff<R> project(Class<R> type) {
+        return new TableDiff<>(views, comparison, comparison.table().bind(type).shape(), buckets);
+    }
+
+    @Override
+    public Diff<T> in(BucketRange range) {
+        if (range.first() < buckets.first() || range.end() > buckets.end()) {
+            throw new InvalidInputException(
+                    "the diff of " + comparison.table() + " covers " + buckets + ", and was asked for " + range);
+        }
+        return new TableDiff<>(views, comparison, shape, range);
+    }
+
+    @Override
+    public Results<Change<T>> changes() {
+        return open();
+    }
+
+    @Override
+    public ChangeCounts counts() {
+        long inserted = 0;
+        long updated = 0;
+        long deleted = 0;
+        try (Changes changes = open()) {
+            while (changes.advance()) {
+                if (changes.before == null) {
+                    inserted++;
+                } else if (changes.after == null) {
+                    deleted++;
+                } else {
+                    updated++;
+                }
+            }
+        }
+        return new ChangeCounts(inserted, updated, deleted);
+    }
+
+    private Changes open() {
+        List<OpenVersion> versions = new ArrayList<>();
+        return Resources.orClose(versions, () -> {
+            views.forEach(view -> versions.add(view.get().retain()));
+            return new Changes(versions);
+        });
+    }
+
+    private final class Changes extends AbstractResults<Change<T>> {
+        private final List<OpenVersion> versions;
+        private final List<RowDecoder<T>> decoders =
+                List.of(comparison.decoder(BEFORE, shape), comparison.decoder(AFTER, shape));
+        private final Candidates candidates;
+        private byte @Nullable [] before;
+        private byte @Nullable [] after;
+
+        Changes(List<OpenVersion> versions) {
+            this.versions = versions;
+            this.candidates = new Candidates(
+                    comparison.table(),
+                    versions,
+                    buckets,
+                    !comparison.bytesDecide(),
+                    Candidates.latestTime(comparison.table(), versions));
+        }
+
+        @Override
+        protected boolean advance() {
+            while (candidates.next()) {
+                before = candidates.row(BEFORE);
+                after = candidates.row(AFTER);
+                if (!comparison.equal(candidates.key(), BEFORE, before, AFTER, after)) {
+                    return true;
+                }
+            }
+            return false;
+        }
+
+        @Override
+        protected Change<T> item() {
+            return new Change<>(
+                    comparison.table().keys().wrap(candidates.key()), decode(BEFORE, before), decode(AFTER, after));
+        }
+
+        private Optional<T> decode(int side, byte @Nullable [] value) {
+            return value == null
+                    ? Optional.empty()
+                    : Optional.of(decoders.get(side)
+                            .decode(RowBytes.of(candidates.key(), value)
+                                    .versions(versions.get(side)
+                                            .state(comparison.table())
+                                            .versions())));
+        }
+
+        @Override
+        protected void release() {
+            try (candidates) {
+                Resources.closeAll(versions);
+            }
+        }
+    }
+}

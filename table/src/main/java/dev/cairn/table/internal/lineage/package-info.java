@@ -1,0 +1,5 @@
+/** The map from the stamps in rows to the versions that published them. */
+@NullMarked
+package dev.cairn.table.internal.lineage;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,72 @@
+package dev.cairn.table.internal.live;
+
+import dev.cairn.kv.internal.ClosedException;
+import dev.cairn.kv.internal.Resources;
+import dev.cairn.kv.internal.rocks.RocksPin;
+import dev.cairn.table.ConsistentRead;
+import dev.cairn.table.internal.catalog.Catalog;
+import dev.cairn.table.internal.catalog.TableDef;
+import dev.cairn.table.internal.read.SourcedTables;
+import dev.cairn.table.internal.read.TableSource;
+import dev.cairn.table.internal.read.TableState;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.BooleanSupplier;
+
+/** The implementation of {@link ConsistentRead}. Expiry too is judged at its one instant. */
+final class PinnedRead extends SourcedTables implements ConsistentRead {
+    private final LiveState live;
+    private final List<RocksPin> pins;
+    private final long now;
+    private volatile boolean closed;
+
+    PinnedRead(Engine engine) {
+        for (LiveState current = engine.state(); ; current = engine.state()) {
+            List<RocksPin> taken;
+            try {
+                taken = engine.pin(current);
+            } catch (ClosedException e) {
+                continue; // A shard was reloaded just now. If the writer is closed, asking for its state throws.
+            }
+            // A schema change between the two would show rows that this state cannot read.
+            if (engine.state().catalog.sameAs(current.catalog)) {
+                this.live = current;
+                this.pins = taken;
+                break;
+            }
+            Resources.closeAll(taken);
+        }
+        this.now = engine.context.epochSecond();
+    }
+
+    @Override
+    protected Catalog catalog() {
+        if (closed) {
+            throw new ClosedException("the consistent read");
+        }
+        return live.catalog;
+    }
+
+    @Override
+    protected TableSource source(TableDef table) {
+        TableState state = live.pinned(table, pins, () -> now);
+        return new TableSource() {
+            @Override
+            public TableState current() {
+                catalog();
+                return state;
+            }
+
+            @Override
+            public Held hold(OptionalLong scope, BooleanSupplier manyBuckets) {
+                return new Held(current(), () -> {});
+            }
+        };
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        Resources.closeAll(pins);
+    }
+}

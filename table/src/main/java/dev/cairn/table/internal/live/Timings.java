@@ -1,0 +1,48 @@
+package dev.cairn.table.internal.live;
+
+import dev.cairn.table.WriterMetrics;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.IntStream;
+
+/** Counts operations, and their times in a histogram with four steps to each power of two. Safe for any threads. */
+final class Timings {
+    private static final int STEP_BITS = 2;
+
+    private final LongAdder[] counts = IntStream.range(0, Long.SIZE << STEP_BITS)
+            .mapToObj(i -> new LongAdder())
+            .toArray(LongAdder[]::new);
+    private final LongAdder nanos = new LongAdder();
+
+    /** Records an operation that began at this {@link System#nanoTime}. */
+    void since(long start) {
+        record(System.nanoTime() - start);
+    }
+
+    void record(long elapsed) {
+        long time = Math.max(1 << STEP_BITS, elapsed);
+        int shift = Long.SIZE - 1 - Long.numberOfLeadingZeros(time) - STEP_BITS;
+        counts[(shift << STEP_BITS) + (int) (time >>> shift)].increment();
+        nanos.add(time);
+    }
+
+    WriterMetrics.Latency read() {
+        long[] seen = Arrays.stream(counts).mapToLong(LongAdder::sum).toArray();
+        long count = Arrays.stream(seen).sum();
+        return new WriterMetrics.Latency(
+                count, Duration.ofNanos(nanos.sum()), percentile(seen, count * 0.5), percentile(seen, count * 0.99));
+    }
+
+    private static Duration percentile(long[] seen, double rank) {
+        long below = 0;
+        for (int i = 1 << STEP_BITS; rank > 0 && i < seen.length; i++) {
+            below += seen[i];
+            if (below >= rank) {
+                int shift = (i >> STEP_BITS) - 1;
+                return Duration.ofNanos((long) (i - (shift << STEP_BITS) + 1) << shift);
+            }
+        }
+        return Duration.ZERO;
+    }
+}

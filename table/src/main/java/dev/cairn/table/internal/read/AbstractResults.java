@@ -1,0 +1,71 @@
+package dev.cairn.table.internal.read;
+
+import dev.cairn.kv.internal.ClosedException;
+import dev.cairn.table.Results;
+import java.util.NoSuchElementException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** The life of {@link Results}: it lets go at its end, and after a failure it keeps failing, so that it never looks short. */
+public abstract class AbstractResults<T> implements Results<T> {
+    private final AtomicBoolean released = new AtomicBoolean();
+    private @Nullable RuntimeException failure;
+    private boolean ready;
+    private boolean ended;
+    private boolean closed;
+
+    /** Moves to the next item, if there is one. */
+    protected abstract boolean advance();
+
+    /** Builds the item that {@link #advance} moved to. */
+    protected abstract T item();
+
+    /** Called once. */
+    protected abstract void release();
+
+    @Override
+    public final boolean hasNext() {
+        if (failure != null) {
+            throw failure;
+        }
+        if (closed) {
+            throw new ClosedException("the cursor");
+        }
+        if (!ready && !ended) {
+            try {
+                ready = advance();
+            } catch (RuntimeException e) {
+                failure = e;
+                throw e;
+            } finally {
+                if (!ready) {
+                    ended = true;
+                    releaseOnce();
+                }
+            }
+        }
+        return ready;
+    }
+
+    @Override
+    public final T next() {
+        if (!hasNext()) {
+            throw new NoSuchElementException();
+        }
+        T item = item();
+        ready = false;
+        return item;
+    }
+
+    private void releaseOnce() {
+        if (!released.getAndSet(true)) {
+            release();
+        }
+    }
+
+    @Override
+    public final void close() {
+        closed = true;
+        releaseOnce();
+    }
+}

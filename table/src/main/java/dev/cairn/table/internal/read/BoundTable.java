@@ -1,0 +1,208 @@
+package dev.cairn.table.internal.read;
+
+import dev.cairn.codec.Key;
+import dev.cairn.codec.Row;
+import dev.cairn.codec.Schema;
+import dev.cairn.codec.internal.KeyCodec;
+import dev.cairn.codec.internal.RowBytes;
+import dev.cairn.codec.internal.RowDecoder;
+import dev.cairn.kv.internal.ClosedException;
+import dev.cairn.kv.internal.Resources;
+import dev.cairn.kv.internal.Slice;
+import dev.cairn.table.Cursor;
+import dev.cairn.table.Scan;
+import dev.cairn.table.TableOptions;
+import dev.cairn.table.TableReader;
+import dev.cairn.table.internal.catalog.Binding;
+import dev.cairn.table.internal.catalog.TableDef;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** The implementation of {@link TableReader}, over any {@link TableSource}. */
+public class BoundTable<T> implements TableReader<T> {
+    private static final ThreadLocal<Buffers> BUFFERS = ThreadLocal.withInitial(Buffers::new);
+    private static final int LARGEST_KEPT_BUFFER = 1 << 20;
+
+    /** A thread's buffers, so that a get allocates only its result. */
+    private static final class Buffers {
+        final Slice value = new Slice();
+        final RowBytes row = new RowBytes();
+
+        /** A record's constructor may itself read a table. */
+        boolean busy;
+    }
+
+    private final TableSource source;
+
+    /** Replaced when the table's definition changes. Bindings are immutable, so threads may race on this. */
+    private Binding<T> binding;
+
+    public BoundTable(TableSource source, Binding<T> binding) {
+        this.source = source;
+        this.binding = binding;
+    }
+
+    public final Binding<T> binding() {
+        return binding(source.current());
+    }
+
+    private Binding<T> binding(TableState state) {
+        Binding<T> known = binding;
+        if (known.table() != state.table()) {
+            known = state.table().bind(known.shape());
+            binding = known;
+        }
+        return known;
+    }
+
+    @Override
+    public final String name() {
+        return source.current().table().name();
+    }
+
+    @Override
+    public final Schema schema() {
+        return source.current().table().schema();
+    }
+
+    @Override
+    public final TableOptions options() {
+        return source.current().table().options();
+    }
+
+    @Override
+    public final Key key(Object... parts) {
+        // No schema change alters a key's bytes, so any of the table's definitions will do.
+        return binding.table().keys().key(parts);
+    }
+
+    @Override
+    public final Key keyOf(T row) {
+        Binding<T> bound = binding();
+        return bound.key(bound.values(row));
+    }
+
+    @Override
+    public Optional<T> get(Key key) {
+        Buffers buffers = BUFFERS.get();
+        if (buffers.busy) {
+            buffers = new Buffers();
+        }
+        buffers.busy = true;
+        try {
+            for (TableState state = source.current(); ; ) {
+                try {
+                    return get(state, key, buffers);
+                } catch (ClosedException e) {
+                    state = newer(state, e);
+                }
+            }
+        } finally {
+            buffers.busy = false;
+            if (buffers.value.bytes.length > LARGEST_KEPT_BUFFER) {
+                BUFFERS.remove();
+            }
+        }
+    }
+
+    private Optional<T> get(TableState state, Key key, Buffers buffers) {
+        RowDecoder<T> decoder = binding(state).decoder();
+        TableDef table = state.table();
+        byte[] bytes = table.keys().bytes(key);
+        Slice value = buffers.value;
+        if (!state.reader(bytes).get(bytes, value) || !table.isLive(value, state.time())) {
+            return Optional.empty();
+        }
+        // The thread's own holder would keep a version's stamps reachable after it is closed.
+        RowBytes row = table.lineage() ? new RowBytes().versions(state.versions()) : buffers.row;
+        return Optional.of(decoder.decode(row.key(bytes, 0, bytes.length).value(value.bytes, value.at, value.length)));
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Only another instance can be open again.
+    private TableState newer(TableState closed, ClosedException failure) {
+        TableState state = source.current();
+        if (state == closed) {
+            throw failure;
+        }
+        return state;
+    }
+
+    @Override
+    public List<Optional<T>> multiGet(List<Key> keys) {
+        for (TableState state = source.current(); ; ) {
+            try {
+                return multiGet(state, keys.toArray(Key[]::new));
+            } catch (ClosedException e) {
+                state = newer(state, e);
+            }
+        }
+    }
+
+    private List<Optional<T>> multiGet(TableState state, Key[] keys) {
+        RowDecoder<T> decoder = binding(state).decoder();
+        TableDef table = state.table();
+        // A counting sort by shard: order[starts[s]] up to order[starts[s + 1]] are the positions of shard s's keys.
+        int[] shardOf = new int[keys.length];
+        int[] starts = new int[state.shards().size() + 2];
+        for (int i = 0; i < keys.length; i++) {
+            shardOf[i] = state.indexOf(KeyCodec.bucket(table.keys().bytes(keys[i]), 0));
+            starts[shardOf[i] + 2]++;
+        }
+        for (int shard = 2; shard < starts.length; shard++) {
+            starts[shard] += starts[shard - 1];
+        }
+        int[] order = new int[keys.length];
+        for (int i = 0; i < keys.length; i++) {
+            order[starts[shardOf[i] + 1]++] = i;
+        }
+
+        List<Optional<T>> results = new ArrayList<>(Collections.nCopies(keys.length, Optional.empty()));
+        RowBytes row = new RowBytes().versions(state.versions());
+        long now = state.time();
+        for (int shard = 0; shard < state.shards().size(); shard++) {
+            int first = starts[shard];
+            byte[][] batch = new byte[starts[shard + 1] - first][];
+            for (int i = 0; i < batch.length; i++) {
+                batch[i] = table.keys().bytes(keys[order[first + i]]);
+            }
+            if (batch.length > 0) {
+                state.shards().get(shard).reader().multiGet(batch, (i, value) -> {
+                    if (table.isLive(value, now)) {
+                        results.set(
+                                order[first + i],
+                                Optional.of(decoder.decode(row.key(batch[i], 0, batch[i].length)
+                                        .value(value.bytes, value.at, value.length))));
+                    }
+                });
+            }
+        }
+        return Collections.unmodifiableList(results);
+    }
+
+    @Override
+    public Cursor<T> scan(Scan scan) {
+        PageToken token = scan.token().map(PageToken::parse).orElse(null);
+        for (TableState state = source.current(); ; ) {
+            try {
+                TableSource.Held held = source.hold(
+                        token == null ? OptionalLong.empty() : OptionalLong.of(token.scope()),
+                        () -> KeyRange.of(source.current().table(), scan).hasManyBuckets());
+                return Resources.orClose(
+                        List.<AutoCloseable>of(held.release()::run),
+                        () -> new ScanCursor<>(
+                                held, scan, token, binding(held.state()).decoder()));
+            } catch (ClosedException e) {
+                state = newer(state, e);
+            }
+        }
+    }
+
+    @Override
+    public TableReader<Row> project(String... columns) {
+        return new BoundTable<>(source, source.current().table().bind(Arrays.asList(columns)));
+    }
+}

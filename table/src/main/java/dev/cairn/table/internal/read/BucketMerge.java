@@ -1,0 +1,137 @@
+package dev.cairn.table.internal.read;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cairn.codec.internal.KeyCodec;
+import dev.cairn.kv.internal.Entries;
+import dev.cairn.kv.internal.Resources;
+import dev.cairn.kv.internal.Slice;
+import java.nio.ByteBuffer;
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Entries of many buckets in key order. Each bucket is read a batch at a time through its shard's one cursor, so neither
+ * the number of cursors nor memory grows with the bucket count. Batches start small, for scans that stop early.
+ */
+final class BucketMerge implements Entries {
+    private static final int MEMORY = 16 << 20;
+    private static final int FIRST_BATCH = 256;
+    private static final int SKIP = KeyCodec.BUCKET_BYTES;
+
+    private final List<ShardEntries> shards;
+    private final int largestBatch;
+    private final PriorityQueue<Bucket> queue;
+    private @Nullable Bucket current;
+    private boolean started;
+
+    BucketMerge(List<ShardEntries> shards, int buckets, boolean reverse) {
+        this.shards = shards;
+        this.largestBatch = Math.min(64 << 10, MEMORY / buckets);
+        Comparator<Bucket> byKey = (a, b) -> Slice.compare(
+                a.key.bytes, a.key.at + SKIP, a.key.length - SKIP, b.key.bytes, b.key.at + SKIP, b.key.length - SKIP);
+        this.queue = new PriorityQueue<>(reverse ? byKey.reversed() : byKey);
+    }
+
+    @Override
+    public boolean next() {
+        if (!started) {
+            started = true;
+            for (ShardEntries shard : shards) {
+                for (boolean more = shard.next(); more; ) {
+                    Bucket bucket = new Bucket(shard);
+                    more = bucket.fill();
+                    if (!bucket.ended) {
+                        shard.leave(bucket.number);
+                        more = shard.next();
+                    }
+                    bucket.next();
+                    queue.add(bucket);
+                }
+            }
+        } else if (current != null && current.next()) {
+            // Rows of one bucket key lie together, so the same bucket mostly stays in front.
+            if (queue.isEmpty() || requireNonNull(queue.comparator()).compare(current, queue.peek()) < 0) {
+                return true;
+            }
+            queue.add(current);
+        }
+        current = queue.poll();
+        return current != null;
+    }
+
+    private final class Bucket {
+        final Slice key = new Slice();
+        final Slice value = new Slice();
+        final int number;
+        boolean ended;
+        private final ShardEntries shard;
+        private ByteBuffer batch = ByteBuffer.allocate(0);
+        private int batchSize = FIRST_BATCH;
+
+        Bucket(ShardEntries shard) {
+            this.shard = shard;
+            this.number = shard.bucket();
+        }
+
+        /** Copies entries from the one that the shard stands on, and says whether the shard then stands on another. */
+        boolean fill() {
+            batch.clear();
+            boolean more;
+            do {
+                Slice k = shard.key();
+                Slice v = shard.value();
+                int size = 2 * Integer.BYTES + k.length + v.length;
+                if (batch.remaining() < size) {
+                    batch = ByteBuffer.allocate(Math.max(batchSize, batch.position()) + size)
+                            .put(batch.flip());
+                }
+                batch.putInt(k.length)
+                        .putInt(v.length)
+                        .put(k.bytes, k.at, k.length)
+                        .put(v.bytes, v.at, v.length);
+                more = shard.next();
+                ended = !more || shard.bucket() != number;
+            } while (!ended && batch.position() < batchSize);
+            batch.flip();
+            batchSize = Math.min(largestBatch, 4 * batchSize);
+            return more;
+        }
+
+        boolean next() {
+            if (!batch.hasRemaining()) {
+                if (ended) {
+                    return false;
+                }
+                shard.resumeAfter(key.toArray());
+                if (!shard.next() || shard.bucket() != number) {
+                    return false;
+                }
+                fill();
+            }
+            int keyLength = batch.getInt();
+            int valueLength = batch.getInt();
+            key.set(batch.array(), batch.position(), keyLength);
+            value.set(batch.array(), batch.position() + keyLength, valueLength);
+            batch.position(value.at + valueLength);
+            return true;
+        }
+    }
+
+    @Override
+    public Slice key() {
+        return requireNonNull(current).key;
+    }
+
+    @Override
+    public Slice value() {
+        return requireNonNull(current).value;
+    }
+
+    @Override
+    public void close() {
+        Resources.closeAll(shards);
+    }
+}

@@ -1,0 +1,102 @@
+package dev.cairn.table.internal.read;
+
+import com.dynatrace.hash4j.hashing.Hashing;
+import dev.cairn.codec.internal.RowBytes;
+import dev.cairn.codec.internal.RowDecoder;
+import dev.cairn.kv.internal.Entries;
+import dev.cairn.kv.internal.Resources;
+import dev.cairn.kv.internal.Slice;
+import dev.cairn.table.Cursor;
+import dev.cairn.table.Scan;
+import dev.cairn.table.internal.catalog.TableDef;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The implementation of {@link Cursor}: it passes over expired and filtered rows, decodes the rest, and counts them. */
+final class ScanCursor<T> extends AbstractResults<T> implements Cursor<T> {
+    private final TableSource.Held held;
+    private final TableDef table;
+    private final RowDecoder<T> decoder;
+    private final @Nullable RowFilter filter;
+    private final KeyRange range;
+    private final Scan scan;
+    private final Entries entries;
+    private final RowBytes row;
+    private final long now;
+
+    /** The key last returned, or that the scan resumed after. Empty before either. */
+    private final Slice position = new Slice();
+
+    private long left;
+    private boolean exhausted;
+
+    ScanCursor(TableSource.Held held, Scan scan, @Nullable PageToken token, RowDecoder<T> decoder) {
+        TableState state = held.state();
+        this.held = held;
+        this.table = state.table();
+        this.decoder = decoder;
+        this.scan = scan;
+        this.filter = scan.filter().map(given -> new RowFilter(table, given)).orElse(null);
+        this.range = KeyRange.of(table, scan);
+        this.row = new RowBytes().versions(state.versions());
+        this.now = state.time();
+        this.left = scan.limit();
+        if (token != null) {
+            token.check(table, query(), state.scope(), range);
+            position.copyFrom(new Slice().set(token.key()));
+        }
+        this.entries = ScanEntries.open(state, range, scan, position.length == 0 ? null : position.toArray());
+    }
+
+    @Override
+    protected boolean advance() {
+        while (entries.next()) {
+            if (left == 0) {
+                return false;
+            }
+            Slice key = entries.key();
+            Slice value = entries.value();
+            row.key(key.bytes, key.at, key.length).value(value.bytes, value.at, value.length);
+            if (table.isLive(value, now) && (filter == null || filter.test(row))) {
+                return true;
+            }
+        }
+        exhausted = true;
+        return false;
+    }
+
+    @Override
+    protected T item() {
+        T item = decoder.decode(row);
+        position.copyFrom(entries.key());
+        left--;
+        return item;
+    }
+
+    @Override
+    public Optional<String> token() {
+        return exhausted
+                ? Optional.empty()
+                : Optional.of(new PageToken(query(), held.state().scope(), position.toArray()).format());
+    }
+
+    /** A hash of all that decides which rows the scan gives, and in what order. */
+    private long query() {
+        return Hashing.xxh3_64()
+                .hashStream()
+                .putLong(table.uid())
+                .putByteArray(range.lower())
+                .putByteArray(range.upperIn(0))
+                .putString(String.valueOf(range.buckets()))
+                .putString(filter == null ? "" : filter.canonical())
+                .putBoolean(scan.isReverse())
+                .putBoolean(scan.isByBucket())
+                .getAsLong();
+    }
+
+    @Override
+    protected void release() {
+        Resources.closeAll(List.<AutoCloseable>of(entries, held.release()::run));
+    }
+}

@@ -1,0 +1,194 @@
+package dev.cairn.table.internal.read;
+
+import dev.cairn.kv.internal.ClosedException;
+import dev.cairn.kv.internal.Gate;
+import dev.cairn.kv.internal.Resources;
+import dev.cairn.kv.internal.sst.BlockCache;
+import dev.cairn.kv.internal.sst.IndexedSst;
+import dev.cairn.kv.internal.sst.Run;
+import dev.cairn.kv.internal.sst.RunSet;
+import dev.cairn.snapshot.internal.format.FileRef;
+import dev.cairn.snapshot.internal.format.SortedRun;
+import dev.cairn.snapshot.internal.format.SstEntry;
+import dev.cairn.snapshot.internal.objects.FileCache;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The published SST files that a handle has open, each mapped once and shared by all the versions that use it. */
+public final class SharedFiles implements AutoCloseable {
+    private final FileCache cache;
+    private final BlockCache blocks;
+    private final Map<String, SharedFile> files = new HashMap<>();
+    private final Set<Use> uses = new HashSet<>();
+    private boolean closed;
+
+    SharedFiles(FileCache cache, BlockCache blocks) {
+        this.cache = cache;
+        this.blocks = blocks;
+    }
+
+    /** Starts a use of some files. {@code opening} goes round the opening of each, to explain a failure. */
+    public synchronized Use use(Function<Supplier<IndexedSst>, IndexedSst> opening) {
+        if (closed) {
+            throw new ClosedException("the store");
+        }
+        Use use = new Use(opening);
+        uses.add(use);
+        return use;
+    }
+
+    /** One user's hold on files, which are mapped when first read. Closing it waits for its calls, and fails later ones. */
+    public final class Use implements AutoCloseable {
+        private final Gate gate = new Gate("the version");
+        private final Function<Supplier<IndexedSst>, IndexedSst> opening;
+        private final Map<String, Opener> openers = new HashMap<>();
+
+        private Use(Function<Supplier<IndexedSst>, IndexedSst> opening) {
+            this.opening = opening;
+        }
+
+        public boolean isClosed() {
+            return gate.isClosed();
+        }
+
+        public RunSet read(List<SortedRun> runs) {
+            synchronized (SharedFiles.this) {
+                if (gate.isClosed()) {
+                    throw new ClosedException("the version");
+                }
+                return new RunSet(
+                        runs.stream()
+                                .map(run -> new Run(run.getFilesList().stream()
+                                        .map(this::part)
+                                        .toList()))
+                                .toList(),
+                        gate);
+            }
+        }
+
+        private Run.Part part(SstEntry entry) {
+            return new Run.Part(
+                    entry.getSmallest().toByteArray(),
+                    entry.getLargest().toByteArray(),
+                    openers.computeIfAbsent(entry.getSst().getName(), name -> {
+                        SharedFile file = files.computeIfAbsent(name, unused -> new SharedFile(entry));
+                        file.users++;
+                        return new Opener(file, opening);
+                    }));
+        }
+
+        /** Maps every file now and, if {@code warm}, checks all of each that was not checked before. */
+        public void load(boolean warm) {
+            List<Opener> all;
+            synchronized (SharedFiles.this) {
+                all = List.copyOf(openers.values());
+            }
+            all.forEach(opener -> gate.call(() -> {
+                IndexedSst sst = opener.get();
+                if (warm && !opener.file.warmed) {
+                    sst.warm();
+                    opener.file.warmed = true;
+                }
+                return sst;
+            }));
+        }
+
+        @Override
+        public void close() {
+            gate.close();
+            List<SharedFile> unused = new ArrayList<>();
+            synchronized (SharedFiles.this) {
+                uses.remove(this);
+                openers.values().stream()
+                        .map(opener -> opener.file)
+                        .filter(file -> --file.users == 0)
+                        .forEach(unused::add);
+                openers.clear();
+                // Under the lock, so that nobody downloads a file again while its last copy is being deleted.
+                unused.forEach(file -> files.remove(file.entry.getSst().getName()));
+                Resources.closeAll(unused);
+            }
+        }
+    }
+
+    private static final class Opener implements Supplier<IndexedSst> {
+        final SharedFile file;
+        private final Function<Supplier<IndexedSst>, IndexedSst> opening;
+
+        /** Its fields are final, so threads may race on this. */
+        private @Nullable IndexedSst opened;
+
+        Opener(SharedFile file, Function<Supplier<IndexedSst>, IndexedSst> opening) {
+            this.file = file;
+            this.opening = opening;
+        }
+
+        @Override
+        public IndexedSst get() {
+            IndexedSst known = opened;
+            if (known == null) {
+                known = opening.apply(file::open);
+                opened = known;
+            }
+            return known;
+        }
+    }
+
+    private final class SharedFile implements AutoCloseable {
+        final SstEntry entry;
+        int users;
+        volatile boolean warmed;
+        private final Deque<AutoCloseable> held = new ArrayDeque<>();
+        private @Nullable IndexedSst sst;
+
+        SharedFile(SstEntry entry) {
+            this.entry = entry;
+        }
+
+        synchronized IndexedSst open() {
+            if (sst == null) {
+                sst = Resources.orClose(
+                        List.of(this),
+                        () -> IndexedSst.open(
+                                acquire(entry.getSst()), acquire(entry.getIndex()), entry.getFingerprint(), blocks));
+                held.push(sst);
+            }
+            return sst;
+        }
+
+        private Path acquire(FileRef file) {
+            Path path = cache.acquire(file);
+            held.push(() -> cache.release(path));
+            return path;
+        }
+
+        @Override
+        public synchronized void close() {
+            List<AutoCloseable> all = List.copyOf(held);
+            held.clear();
+            Resources.closeAll(all);
+        }
+    }
+
+    @Override
+    public void close() {
+        List<AutoCloseable> all;
+        synchronized (this) {
+            closed = true;
+            all = new ArrayList<>(uses);
+        }
+        cache.beginClosing();
+        all.add(cache);
+        Resources.closeAll(all);
+    }
+}

@@ -1,0 +1,54 @@
+package dev.cairn.table.internal.read;
+
+import dev.cairn.codec.internal.KeyCodec;
+import dev.cairn.kv.internal.KvCursor;
+import dev.cairn.kv.internal.KvReader;
+import dev.cairn.kv.internal.Slice;
+import dev.cairn.table.BucketRange;
+import dev.cairn.table.internal.catalog.TableDef;
+import org.jspecify.annotations.Nullable;
+
+/** Finds a table's stored rows for keys in rising order: by gets where the keys are few, and along a cursor where they are many. */
+public final class SortedLookup implements AutoCloseable {
+    /** A get costs about as much as stepping over this many rows. */
+    private static final int ROWS_A_GET = 12;
+
+    private final TableDef table;
+    private final KvReader reader;
+    private final @Nullable KvCursor cursor;
+    private final long now;
+    private final Slice value = new Slice();
+    private boolean started;
+    private boolean valid;
+
+    /** For about {@code lookups} keys in some buckets of one shard, which holds about {@code rows} of the table. */
+    public SortedLookup(TableState state, BucketRange buckets, long lookups, long rows, long now) {
+        this.table = state.table();
+        this.reader = state.shards().get(state.indexOf(buckets.first())).reader();
+        this.cursor = lookups * ROWS_A_GET > rows
+                ? reader.cursor(KeyCodec.bucketStart(buckets.first()), KeyCodec.bucketStart(buckets.end()), false)
+                : null;
+        this.now = now;
+    }
+
+    /** The row, unless it is absent or has expired. */
+    public byte @Nullable [] find(byte[] key) {
+        if (cursor == null) {
+            return reader.get(key, value) && table.isLive(value, now) ? value.toArray() : null;
+        }
+        while (!started || (valid && cursor.key().compareTo(key) < 0)) {
+            started = true;
+            valid = cursor.next();
+        }
+        return valid && cursor.key().compareTo(key) == 0 && table.isLive(cursor.value(), now)
+                ? cursor.value().toArray()
+                : null;
+    }
+
+    @Override
+    public void close() {
+        if (cursor != null) {
+            cursor.close();
+        }
+    }
+}

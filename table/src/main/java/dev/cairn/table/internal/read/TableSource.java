@@ -1,0 +1,25 @@
+package dev.cairn.table.internal.read;
+
+import dev.cairn.kv.internal.ClosedException;
+import java.util.OptionalLong;
+import java.util.function.BooleanSupplier;
+
+/** Where a handle finds its table for each call. */
+public interface TableSource {
+    /**
+     * The table now. If the state is closed under a call, which then throws {@link ClosedException}, asking again gives a
+     * newer state or throws.
+     */
+    TableState current();
+
+    /**
+     * The table for a cursor, kept until the cursor lets go.
+     *
+     * @param scope that of the scan's token, if it has one
+     * @param manyBuckets says whether the scan may read more than one bucket
+     */
+    Held hold(OptionalLong scope, BooleanSupplier manyBuckets);
+
+    /** A state, and what lets go of it. */
+    record Held(TableState state, Runnable release) {}
+}

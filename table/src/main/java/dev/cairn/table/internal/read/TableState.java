@@ -1,0 +1,76 @@
+package dev.cairn.table.internal.read;
+
+import dev.cairn.codec.internal.KeyCodec;
+import dev.cairn.errors.InvalidInputException;
+import dev.cairn.kv.internal.KvCursor;
+import dev.cairn.kv.internal.KvReader;
+import dev.cairn.kv.internal.Slice;
+import dev.cairn.table.BucketRange;
+import dev.cairn.table.internal.catalog.TableDef;
+import java.util.List;
+import java.util.function.LongSupplier;
+import java.util.function.LongUnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One table as one state shows it: its definition, and a reader for each shard that is at hand, in bucket order.
+ *
+ * @param now the time that expiry is judged by, in epoch seconds
+ * @param versions the map from lineage stamps to versions
+ * @param scope what a paging token is tied to: a version's number, {@link #LIVE}, or below that a snapshot
+ */
+public record TableState(TableDef table, List<Shard> shards, LongSupplier now, LongUnaryOperator versions, long scope) {
+    public static final long LIVE = -1;
+
+    /** A table's rows in a range of buckets. */
+    public record Shard(BucketRange buckets, KvReader reader) {}
+
+    /** The position in {@link #shards} of the one that has a bucket. */
+    public int indexOf(int bucket) {
+        int low = 0;
+        int high = shards.size() - 1;
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (shards.get(middle).buckets.end() <= bucket) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        if (!shards.get(low).buckets.contains(bucket)) {
+            throw new InvalidInputException(table + ": bucket " + bucket + " is not held here; these are: "
+                    + shards.stream().map(Shard::buckets).toList());
+        }
+        return low;
+    }
+
+    public KvReader reader(byte[] key) {
+        return shards.get(indexOf(KeyCodec.bucket(key, 0))).reader;
+    }
+
+    /** The time for {@link TableDef#isLive}. A table without expiry does not ask the clock. */
+    public long time() {
+        return table.expires() ? now.getAsLong() : 0;
+    }
+
+    /** A key's stored row, unless it is absent or has expired. */
+    public byte @Nullable [] find(byte[] key) {
+        Slice value = new Slice();
+        return reader(key).get(key, value) && table.isLive(value, time()) ? value.toArray() : null;
+    }
+
+    /** The number of rows, by a scan that decodes none. */
+    public long count() {
+        long time = time();
+        long rows = 0;
+        for (Shard shard : shards) {
+            try (KvCursor cursor = shard.reader.cursor(
+                    KeyCodec.bucketStart(shard.buckets.first()), KeyCodec.bucketStart(shard.buckets.end()), false)) {
+                while (cursor.next()) {
+                    rows += table.isLive(cursor.value(), time) ? 1 : 0;
+                }
+            }
+        }
+        return rows;
+    }
+}

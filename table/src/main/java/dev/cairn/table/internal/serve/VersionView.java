@@ -1,0 +1,40 @@
+package dev.cairn.table.internal.serve;
+
+import dev.cairn.codec.Row;
+import dev.cairn.snapshot.internal.format.TableEntry;
+import dev.cairn.table.Diff;
+import dev.cairn.table.VersionInfo;
+import dev.cairn.table.View;
+import dev.cairn.table.internal.catalog.StoredVersion;
+import dev.cairn.table.internal.diff.TableDiff;
+import dev.cairn.table.internal.read.OpenVersion;
+import dev.cairn.table.internal.read.TableState;
+
+/** The implementation of {@link View}. */
+public final class VersionView extends HeldTables implements View {
+    /** Takes over one hold on the version. */
+    public VersionView(OpenVersion version) {
+        super(version);
+    }
+
+    @Override
+    public VersionInfo version() {
+        return new StoredVersion(open().manifest());
+    }
+
+    @Override
+    public long rowCount(String name) {
+        OpenVersion version = open();
+        TableState state = version.state(lookUp(name));
+        TableEntry entry =
+                StoredVersion.table(version.manifest(), state.table().id()).orElseThrow();
+        boolean whole = version.buckets().end() - version.buckets().first()
+                == state.table().keys().buckets();
+        return entry.hasRows() && whole ? entry.getRows() : state.count();
+    }
+
+    @Override
+    public Diff<Row> diff(View from, String table) {
+        return TableDiff.of(((VersionView) from)::open, this::open, table);
+    }
+}

@@ -1,0 +1,111 @@
+package dev.cairn.table.internal.verify;
+
+import com.google.protobuf.ByteString;
+import dev.cairn.codec.Column;
+import dev.cairn.codec.Row;
+import dev.cairn.codec.internal.KeyCodec;
+import dev.cairn.codec.internal.RowBytes;
+import dev.cairn.codec.internal.RowDecoder;
+import dev.cairn.codec.internal.Trailer;
+import dev.cairn.errors.CorruptionException;
+import dev.cairn.kv.internal.KvCursor;
+import dev.cairn.kv.internal.Slice;
+import dev.cairn.kv.internal.sst.RunSet;
+import dev.cairn.snapshot.internal.format.FileRef;
+import dev.cairn.snapshot.internal.format.SortedRun;
+import dev.cairn.snapshot.internal.format.SstEntry;
+import dev.cairn.table.BucketRange;
+import dev.cairn.table.internal.catalog.TableDef;
+import dev.cairn.table.internal.read.SharedFiles;
+import dev.cairn.table.internal.read.StoreContext;
+import java.util.List;
+import java.util.function.LongUnaryOperator;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Checks what one table's files in one shard hold. */
+record RunCheck(StoreContext context, TableDef table, BucketRange buckets) {
+    private static final byte[] FIRST_KEY = {};
+    private static final byte[] PAST_LAST_KEY = {(byte) 0xFF};
+
+    /** Key order, bucket ownership, the hash index, and what the manifest says of the file. */
+    void file(SstEntry file) {
+        try (SharedFiles.Use files = context.files().use(Supplier::get)) {
+            RunSet run =
+                    files.read(List.of(SortedRun.newBuilder().addFiles(file).build()));
+            files.load(true);
+            byte[] previous = FIRST_KEY;
+            long keys = 0;
+            long tombstones = 0;
+            Slice found = new Slice();
+            for (KvCursor entries = run.entries(FIRST_KEY, PAST_LAST_KEY); entries.next(); keys++) {
+                byte[] key = entries.key().toArray();
+                require(
+                        Slice.compare(previous, key) < 0
+                                && (keys > 0 || ByteString.copyFrom(key).equals(file.getSmallest())),
+                        file.getSst(),
+                        "its keys are out of order");
+                require(
+                        key.length > KeyCodec.BUCKET_BYTES && buckets.contains(KeyCodec.bucket(key, 0)),
+                        file.getSst(),
+                        "it holds a key outside " + buckets);
+                require(
+                        run.get(key, found)
+                                ? !entries.isTombstone() && found.compareTo(entries.value()) == 0
+                                : entries.isTombstone(),
+                        file.getIndex(),
+                        "it does not lead to a key's entry");
+                tombstones += entries.isTombstone() ? 1 : 0;
+                previous = key;
+            }
+            require(
+                    keys == file.getKeys()
+                            && tombstones == file.getTombstones()
+                            && ByteString.copyFrom(previous).equals(file.getLargest()),
+                    file.getSst(),
+                    "its keys are not those that its snapshot lists");
+        }
+    }
+
+    /** Decodes every row, checks its lineage against the first version that has these runs, and returns their number. */
+    long rows(FileRef snapshot, List<SortedRun> runs, LongUnaryOperator versions, long version) {
+        for (SortedRun run : runs) {
+            for (int i = 1; i < run.getFilesCount(); i++) {
+                require(
+                        Slice.compare(
+                                        run.getFiles(i - 1).getLargest().toByteArray(),
+                                        run.getFiles(i).getSmallest().toByteArray())
+                                < 0,
+                        snapshot,
+                        "the files of a run overlap");
+            }
+        }
+        List<String> columns = Stream.concat(
+                        table.schema().names().stream(), table.lineage() ? Trailer.COLUMNS.stream() : Stream.empty())
+                .toList();
+        RowDecoder<Row> decoder = table.bind(columns).decoder();
+        long rows = 0;
+        try (SharedFiles.Use files = context.files().use(Supplier::get)) {
+            for (KvCursor entries = files.read(runs).cursor(FIRST_KEY, PAST_LAST_KEY, false); entries.next(); rows++) {
+                Row row = decoder.decode(
+                        RowBytes.of(entries.key().toArray(), entries.value().toArray())
+                                .versions(versions));
+                require(
+                        !table.lineage()
+                                || (row.get(Column.CREATED_VERSION) instanceof Long created
+                                        && row.get(Column.UPDATED_VERSION) instanceof Long updated
+                                        && created <= updated
+                                        && updated <= version),
+                        snapshot,
+                        "a row has lineage that its version does not account for");
+            }
+        }
+        return rows;
+    }
+
+    private void require(boolean condition, FileRef file, String problem) {
+        if (!condition) {
+            throw new CorruptionException(context.repository().objects().address(file.getName()), problem);
+        }
+    }
+}
