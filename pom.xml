@@ -23,6 +23,10 @@
     <module>kv</module>
     <module>snapshot</module>
     <module>table</module>
+    <module>connectors/s3</module>
+    <module>cli</module>
+    <module>jmh</module>
+    <module>tests</module>
   </modules>
 
   <properties>
@@ -35,6 +39,8 @@
     <errorprone.args>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-(test-)?sources/.* -Xep:ArrayRecordComponent:OFF</errorprone.args>
     <!-- The folder of public data files. Tests that need it skip, and say so, while this is empty. -->
     <cairn.data/>
+    <!-- The address of an S3 server on loopback. Likewise. -->
+    <cairn.s3.endpoint/>
     <argLine/>
   </properties>
 
@@ -63,6 +69,11 @@
       <dependency>
         <groupId>dev.cairn</groupId>
         <artifactId>cairn-table</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.cairn</groupId>
+        <artifactId>cairn-s3</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -171,8 +182,12 @@
             <trimStackTrace>false</trimStackTrace>
             <systemPropertyVariables>
               <cairn.data>${cairn.data}</cairn.data>
+              <cairn.s3.endpoint>${cairn.s3.endpoint}</cairn.s3.endpoint>
               <cairn.root>${maven.multiModuleProjectDirectory}</cairn.root>
             </systemPropertyVariables>
+            <environmentVariables>
+              <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+            </environmentVariables>
           </configuration>
         </plugin>
         <plugin>
