@@ -24,6 +24,7 @@
     <module>snapshot</module>
     <module>table</module>
     <module>connectors/s3</module>
+    <module>connectors/jdbc</module>
     <module>cli</module>
     <module>jmh</module>
     <module>tests</module>
@@ -74,6 +75,11 @@
       <dependency>
         <groupId>dev.cairn</groupId>
         <artifactId>cairn-s3</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.cairn</groupId>
+        <artifactId>cairn-jdbc</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
