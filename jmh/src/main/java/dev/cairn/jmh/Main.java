@@ -1,0 +1,144 @@
+package dev.cairn.jmh;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.cairn.jmh.common.Orders;
+import dev.cairn.jmh.compare.Comparison;
+import dev.cairn.jmh.compare.Outcome;
+import dev.cairn.jmh.compare.Peer;
+import dev.cairn.jmh.compare.Workload;
+import dev.cairn.kv.internal.Scratch;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import org.openjdk.jmh.runner.RunnerException;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** Parses the options of {@code jmh/run}, and prints what was measured. */
+@Command(name = "jmh/run", sortOptions = false, description = "Compares Cairn with its peers, or runs scenarios.")
+public final class Main implements Callable<Integer> {
+    private static final int COMPARED_ROWS = 2_000_000;
+
+    @Option(names = "--quick", description = "Fewer and shorter rounds, on the same data.")
+    boolean quick;
+
+    @Option(names = "--json", paramLabel = "FILE", description = "Also writes the ratios to this file.")
+    @Nullable
+    Path json;
+
+    @Option(
+            names = "--workload",
+            split = ",",
+            paramLabel = "NAME",
+            description = "Only these of: ${COMPLETION-CANDIDATES}.")
+    List<Workload> workloads = List.of(Workload.values());
+
+    @Option(
+            names = "--peer",
+            split = ",",
+            paramLabel = "NAME",
+            description = "Only these of: ${COMPLETION-CANDIDATES}.")
+    List<Peer> peers = List.of(Peer.values());
+
+    @Option(names = "--rows", paramLabel = "N", description = "The table's size, a multiple of 100.")
+    @Nullable
+    Integer rows;
+
+    @Option(names = "--rounds", paramLabel = "N", description = "Measured rounds, or a scenario's repetitions.")
+    @Nullable
+    Integer rounds;
+
+    @Option(names = "--turn-millis", paramLabel = "N", description = "A contender's time in each round.")
+    @Nullable
+    Integer turnMillis;
+
+    @Option(names = "--directory", paramLabel = "DIR", description = "Where the data is kept during the run.")
+    Path directory = Scratch.systemDirectory();
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Shows this text.")
+    boolean help;
+
+    @Spec
+    CommandSpec spec = CommandSpec.create();
+
+    public static void main(String[] args) {
+        System.exit(new CommandLine(new Main()).execute(args));
+    }
+
+    @Override
+    public Integer call() throws IOException, RunnerException {
+        require(
+                rows == null || (rows > 0 && rows % Orders.ROWS_PER_TENANT == 0),
+                "--rows must be a positive multiple of 100");
+        require(rounds == null || rounds > 0, "--rounds must be 1 or more");
+        require(turnMillis == null || turnMillis > 0, "--turn-millis must be 1 or more");
+        PrintWriter out = spec.commandLine().getOut();
+        out.printf(
+                "Java %s, %s %s, %d processors%n",
+                Runtime.version(),
+                System.getProperty("os.name"),
+                System.getProperty("os.arch"),
+                Runtime.getRuntime().availableProcessors());
+        compare(out);
+        return 0;
+    }
+
+    private void compare(PrintWriter out) throws IOException, RunnerException {
+        require(
+                json == null
+                        || (!Files.isDirectory(json)
+                                && Files.isDirectory(json.toAbsolutePath().resolveSibling("."))),
+                "--json must name a file in a directory that exists");
+        Comparison comparison = new Comparison(
+                Objects.requireNonNullElse(rows, COMPARED_ROWS),
+                peers.stream().distinct().toList(),
+                quick ? 4 : 5,
+                Objects.requireNonNullElse(rounds, quick ? 9 : 15),
+                Duration.ofMillis(Objects.requireNonNullElse(turnMillis, quick ? 250 : 1000)));
+        out.printf(
+                Locale.ROOT,
+                "%,d rows; median (least to most) of %d interleaved rounds; ratio = peer's time / Cairn's%n%n",
+                comparison.rows(),
+                comparison.rounds());
+        out.println(Outcome.HEADING);
+        List<Outcome> outcomes;
+        try (Scratch scratch = Scratch.in(directory)) {
+            outcomes = comparison.run(scratch.directory(), workloads, outcome -> out.println(outcome.line()));
+        }
+        if (json != null) {
+            new ObjectMapper()
+                    .writerWithDefaultPrettyPrinter()
+                    .writeValue(json.toFile(), outcomes.stream().map(Ratio::of).toList());
+        }
+    }
+
+    private void require(boolean condition, String message) {
+        if (!condition) {
+            throw new ParameterException(spec.commandLine(), message);
+        }
+    }
+
+    /** An entry of the JSON file. */
+    record Ratio(String workload, String peer, double ratio) {
+        static Ratio of(Outcome outcome) {
+            return new Ratio(
+                    outcome.workload().toString(),
+                    outcome.peer().toString(),
+                    outcome.ratio().median());
+        }
+    }
+}

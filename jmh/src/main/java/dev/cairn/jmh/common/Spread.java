@@ -1,0 +1,20 @@
+package dev.cairn.jmh.common;
+
+import java.util.Arrays;
+import java.util.Locale;
+
+/** The median of some measurements, and their extremes. */
+public record Spread(double median, double least, double most) {
+    public static Spread of(double... samples) {
+        double[] sorted = samples.clone();
+        Arrays.sort(sorted);
+        int n = sorted.length;
+        return new Spread((sorted[(n - 1) / 2] + sorted[n / 2]) / 2, sorted[0], sorted[n - 1]);
+    }
+
+    /** As in {@code 512 (498 to 560)}. */
+    public String show(int decimals) {
+        String number = "%,." + decimals + "f";
+        return String.format(Locale.ROOT, number + " (" + number + " to " + number + ")", median, least, most);
+    }
+}
