@@ -6,6 +6,7 @@ import dev.cairn.jmh.compare.Comparison;
 import dev.cairn.jmh.compare.Outcome;
 import dev.cairn.jmh.compare.Peer;
 import dev.cairn.jmh.compare.Workload;
+import dev.cairn.jmh.scenario.Scenario;
 import dev.cairn.kv.internal.Scratch;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -51,6 +52,13 @@ public final class Main implements Callable<Integer> {
             description = "Only these of: ${COMPLETION-CANDIDATES}.")
     List<Peer> peers = List.of(Peer.values());
 
+    @Option(
+            names = "--scenario",
+            split = ",",
+            paramLabel = "NAME",
+            description = "Instead of the comparison, these of: ${COMPLETION-CANDIDATES}.")
+    List<Scenario> scenarios = List.of();
+
     @Option(names = "--rows", paramLabel = "N", description = "The table's size, a multiple of 100.")
     @Nullable
     Integer rows;
@@ -80,7 +88,7 @@ public final class Main implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws IOException, RunnerException {
+    public Integer call() throws IOException, InterruptedException, RunnerException {
         require(
                 rows == null || (rows > 0 && rows % Orders.ROWS_PER_TENANT == 0),
                 "--rows must be a positive multiple of 100");
@@ -93,8 +101,43 @@ public final class Main implements Callable<Integer> {
                 System.getProperty("os.name"),
                 System.getProperty("os.arch"),
                 Runtime.getRuntime().availableProcessors());
+        if (!scenarios.isEmpty()) {
+            return runScenarios(out) ? 0 : 1;
+        }
         compare(out);
         return 0;
+    }
+
+    /** Runs them all, even after one has failed. */
+    private boolean runScenarios(PrintWriter out) throws IOException, InterruptedException {
+        for (String option : List.of("--quick", "--json", "--workload", "--peer", "--turn-millis")) {
+            require(
+                    !spec.commandLine().getParseResult().hasMatchedOption(option),
+                    option + " does not apply to a scenario");
+        }
+        for (Scenario scenario : scenarios) {
+            require(
+                    !scenario.dividesRows() || rows(scenario) >= rounds(scenario),
+                    scenario + " needs at least as many --rows as --rounds");
+        }
+        boolean passed = true;
+        for (Scenario scenario : scenarios) {
+            try (Scratch scratch = Scratch.in(directory)) {
+                if (!scenario.fork(scratch.directory(), rows(scenario), rounds(scenario), out::println)) {
+                    spec.commandLine().getErr().println(scenario + " failed");
+                    passed = false;
+                }
+            }
+        }
+        return passed;
+    }
+
+    private int rows(Scenario scenario) {
+        return Objects.requireNonNullElse(rows, scenario.fullRows());
+    }
+
+    private int rounds(Scenario scenario) {
+        return Objects.requireNonNullElse(rounds, scenario.fullRounds());
     }
 
     private void compare(PrintWriter out) throws IOException, RunnerException {

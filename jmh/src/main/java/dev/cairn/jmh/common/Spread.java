@@ -2,6 +2,7 @@ package dev.cairn.jmh.common;
 
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.stream.IntStream;
 
 /** The median of some measurements, and their extremes. */
 public record Spread(double median, double least, double most) {
@@ -10,6 +11,13 @@ public record Spread(double median, double least, double most) {
         Arrays.sort(sorted);
         int n = sorted.length;
         return new Spread((sorted[(n - 1) / 2] + sorted[n / 2]) / 2, sorted[0], sorted[n - 1]);
+    }
+
+    /** Of the ratios within rounds, which a drift in the machine's speed leaves alone. */
+    public static Spread ofRatios(double[] over, double[] under) {
+        return of(IntStream.range(0, over.length)
+                .mapToDouble(round -> over[round] / under[round])
+                .toArray());
     }
 
     /** As in {@code 512 (498 to 560)}. */

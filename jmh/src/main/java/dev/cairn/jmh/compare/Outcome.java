@@ -1,7 +1,6 @@
 package dev.cairn.jmh.compare;
 
 import dev.cairn.jmh.common.Spread;
-import java.util.Arrays;
 
 /**
  * Cairn beside one peer on one workload. Times are in nanoseconds.
@@ -15,9 +14,12 @@ public record Outcome(Workload workload, Peer peer, Spread cairnTime, Spread pee
             LINE.formatted("workload", "ns for each", "Cairn", "peer", "peer's time", "ratio");
 
     static Outcome of(Workload workload, Peer peer, double[] cairnRounds, double[] peerRounds) {
-        double[] ratios = new double[cairnRounds.length];
-        Arrays.setAll(ratios, round -> peerRounds[round] / cairnRounds[round]);
-        return new Outcome(workload, peer, Spread.of(cairnRounds), Spread.of(peerRounds), Spread.of(ratios));
+        return new Outcome(
+                workload,
+                peer,
+                Spread.of(cairnRounds),
+                Spread.of(peerRounds),
+                Spread.ofRatios(peerRounds, cairnRounds));
     }
 
     /** A line of the table under {@link #HEADING}. */

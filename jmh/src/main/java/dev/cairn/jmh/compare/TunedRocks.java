@@ -1,6 +1,7 @@
 package dev.cairn.jmh.compare;
 
 import dev.cairn.jmh.common.Orders;
+import dev.cairn.jmh.common.RawCodec;
 import dev.cairn.jmh.common.Summary;
 import dev.cairn.jmh.common.Tally;
 import java.nio.file.Path;
@@ -35,7 +36,7 @@ final class TunedRocks implements Contender {
         RocksDB.loadLibrary();
     }
 
-    private final PeerCodec codec = new PeerCodec();
+    private final RawCodec codec = new RawCodec();
     private final byte[] key = new byte[64];
     private final byte[] value = new byte[256];
     private final BloomFilter filter = new BloomFilter(10);

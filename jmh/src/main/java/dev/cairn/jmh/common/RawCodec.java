@@ -1,4 +1,4 @@
-package dev.cairn.jmh.compare;
+package dev.cairn.jmh.common;
 
 import dev.cairn.codec.internal.KeyCodec;
 import dev.cairn.codec.internal.RecordShape;
@@ -6,17 +6,14 @@ import dev.cairn.codec.internal.RowBytes;
 import dev.cairn.codec.internal.RowDecoder;
 import dev.cairn.codec.internal.RowFormat;
 import dev.cairn.codec.internal.Selected;
-import dev.cairn.jmh.common.Order;
-import dev.cairn.jmh.common.Orders;
-import dev.cairn.jmh.common.Summary;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Cairn's own codec, for peers that store bytes, so that both sides hold the same keys and rows. For one thread. */
-final class PeerCodec {
+/** The keys and rows of the orders table as bytes, by the codec that Cairn itself uses. For one thread. */
+public final class RawCodec {
     private static final int BUCKETS = 64;
 
     private final KeyCodec keys = new KeyCodec(Orders.TABLE, 1, Orders.SCHEMA, BUCKETS);
@@ -34,19 +31,19 @@ final class PeerCodec {
     private final RecordShape shape = RecordShape.of(Order.class);
     private final RowBytes bytes = new RowBytes();
 
-    byte[] key(int tenant, long id) {
+    public byte[] key(int tenant, long id) {
         return keys.key(new Object[] {tenant, id}).bytes();
     }
 
-    byte[] key(int row) {
+    public byte[] key(int row) {
         return key(Orders.tenant(row), Orders.id(row));
     }
 
-    byte[] prefix(int tenant) {
+    public byte[] prefix(int tenant) {
         return keys.prefix(new Object[] {tenant});
     }
 
-    byte[] value(Order order) {
+    public byte[] value(Order order) {
         @Nullable Object[] values = new Object[Orders.SCHEMA.columns().size()];
         for (int i = 0; i < values.length; i++) {
             values[i] = shape.get(order, i);
@@ -54,12 +51,12 @@ final class PeerCodec {
         return format.encode(Orders.TABLE, values, 0);
     }
 
-    Summary decode(byte[] value, int length) {
+    public Summary decode(byte[] value, int length) {
         return decoder.decode(bytes.value(value, 0, length));
     }
 
     /** The numbers of so many rows, which fill whole tenants, in the order of their keys. */
-    int[] inKeyOrder(int rows) {
+    public int[] inKeyOrder(int rows) {
         return IntStream.range(0, rows / Orders.ROWS_PER_TENANT)
                 .boxed()
                 .sorted(Comparator.comparing(this::prefix, Arrays::compareUnsigned))

@@ -1,0 +1,28 @@
+package dev.cairn.jmh.scenario;
+
+import com.google.errorprone.annotations.FormatMethod;
+import java.util.Locale;
+
+/** Prints a scenario's figures as they come, so that a run that fails later still shows them. */
+final class Report {
+    private Report() {}
+
+    @FormatMethod
+    static void heading(String format, Object... values) {
+        System.out.println();
+        System.out.println(String.format(Locale.ROOT, format, values));
+    }
+
+    @FormatMethod
+    static void figure(String name, String format, Object... values) {
+        System.out.printf("  %-44s %s%n", name, String.format(Locale.ROOT, format, values));
+    }
+
+    static double secondsSince(long startNanos) {
+        return (System.nanoTime() - startNanos) / 1e9;
+    }
+
+    static double millisSince(long startNanos) {
+        return (System.nanoTime() - startNanos) / 1e6;
+    }
+}

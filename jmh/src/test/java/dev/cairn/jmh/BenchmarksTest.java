@@ -1,0 +1,123 @@
+package dev.cairn.jmh;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.cairn.jmh.common.Orders;
+import dev.cairn.jmh.common.RawCodec;
+import dev.cairn.jmh.common.Spread;
+import dev.cairn.jmh.common.Summary;
+import dev.cairn.jmh.common.Tally;
+import dev.cairn.jmh.common.WrongAnswer;
+import dev.cairn.jmh.scenario.Scenario;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import picocli.CommandLine;
+
+/** Runs every benchmark once on tiny data. Each checks its own answers; nothing here depends on a time. */
+class BenchmarksTest {
+    @TempDir
+    Path directory;
+
+    private final StringWriter output = new StringWriter();
+
+    private int run(String... args) {
+        PrintWriter writer = new PrintWriter(output, true);
+        return new CommandLine(new Main())
+                .setOut(writer)
+                .setErr(writer)
+                .execute(Stream.concat(Stream.of("--directory", directory.toString()), Stream.of(args))
+                        .toArray(String[]::new));
+    }
+
+    @Test
+    void comparesEveryWorkload() throws IOException {
+        Path json = directory.resolve("ratios.json");
+        int code = run("--quick", "--rows", "1000", "--rounds", "1", "--turn-millis", "1", "--json", json.toString());
+
+        assertThat(code).as(output.toString()).isZero();
+        JsonNode ratios = new ObjectMapper().readTree(json.toFile());
+        assertThat(ratios.findValuesAsText("workload"))
+                .containsExactly(
+                        "snapshot.get", "snapshot.miss", "snapshot.multiget", "snapshot.scan100", "snapshot.fullscan");
+        assertThat(ratios.findValuesAsText("peer")).containsOnly("rocksdb");
+        assertThat(ratios.findValues("ratio")).hasSize(5).allMatch(JsonNode::isDouble);
+    }
+
+    @Test
+    void comparesOnlyTheChosenWorkload() {
+        int code = run("--workload", "snapshot.miss", "--rows", "100", "--rounds", "1", "--turn-millis", "1");
+
+        assertThat(code).as(output.toString()).isZero();
+        assertThat(output.toString()).contains("snapshot.miss").doesNotContain("snapshot.get");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void runsScenario(Scenario scenario) {
+        int code = run("--scenario", scenario.toString(), "--rows", "2000", "--rounds", "2");
+
+        assertThat(code).as(output.toString()).isZero();
+        assertThat(output.toString()).contains("all answers right");
+        if (scenario == Scenario.TINY) {
+            assertThat(output.toString()).containsPattern("limit on open files +256\\R");
+        }
+        assertThat(directory).isEmptyDirectory();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "--rows 150",
+                "--rounds 0",
+                "--workload none",
+                "--scenario diff --json out",
+                "--scenario tiny --rows 100",
+                "--json no/such/folder"
+            })
+    void refusesWrongCall(String args) {
+        assertThat(run(args.split(" ", -1))).isEqualTo(2);
+        assertThat(directory).isEmptyDirectory();
+    }
+
+    @Test
+    void checksCatchWrongAnswers() {
+        Summary five = new Summary(5, "paid");
+        Orders.check(5, 0, five);
+        assertThatThrownBy(() -> Orders.check(5, 0, null)).isInstanceOf(WrongAnswer.class);
+        assertThatThrownBy(() -> Orders.check(9, 0, five)).isInstanceOf(WrongAnswer.class);
+        assertThatThrownBy(() -> Orders.check(5, 1, five)).isInstanceOf(WrongAnswer.class);
+        assertThatThrownBy(() -> Orders.check(5, 0, new Summary(5, "open"))).isInstanceOf(WrongAnswer.class);
+
+        Tally tally = new Tally();
+        tally.add(five);
+        tally.check(5, 1);
+        assertThatThrownBy(() -> tally.check(6, 1)).isInstanceOf(WrongAnswer.class);
+        assertThatThrownBy(() -> tally.check(2, 2)).isInstanceOf(WrongAnswer.class);
+    }
+
+    @Test
+    void rowsAreAbout130Bytes() {
+        RawCodec codec = new RawCodec();
+        for (int row = 0; row < 4; row++) {
+            assertThat(codec.key(row).length + codec.value(Orders.row(row, 0)).length)
+                    .isBetween(128, 134);
+        }
+    }
+
+    @Test
+    void spreadIsMedianAndExtremes() {
+        assertThat(Spread.of(9, 1, 2)).isEqualTo(new Spread(2, 1, 9));
+        assertThat(Spread.of(9, 1, 4, 2)).isEqualTo(new Spread(3, 1, 9));
+    }
+}
