@@ -1,6 +1,7 @@
 package dev.cairn.jmh.scenario;
 
 import com.google.errorprone.annotations.FormatMethod;
+import com.google.errorprone.annotations.FormatString;
 import java.util.Locale;
 
 /** Prints a scenario's figures as they come, so that a run that fails later still shows them. */
@@ -8,13 +9,13 @@ final class Report {
     private Report() {}
 
     @FormatMethod
-    static void heading(String format, Object... values) {
+    static void heading(@FormatString String format, Object... values) {
         System.out.println();
         System.out.println(String.format(Locale.ROOT, format, values));
     }
 
     @FormatMethod
-    static void figure(String name, String format, Object... values) {
+    static void figure(String name, @FormatString String format, Object... values) {
         System.out.printf("  %-44s %s%n", name, String.format(Locale.ROOT, format, values));
     }
 
