@@ -6,8 +6,10 @@ import dev.cairn.errors.ConflictException;
 import dev.cairn.kv.internal.Resources;
 import dev.cairn.snapshot.internal.Repository;
 import dev.cairn.snapshot.internal.Roots;
+import dev.cairn.snapshot.internal.Snapshots;
 import dev.cairn.snapshot.internal.format.BranchState;
 import dev.cairn.snapshot.internal.format.Root;
+import dev.cairn.snapshot.internal.format.Snapshot;
 import dev.cairn.snapshot.internal.format.SortedRun;
 import dev.cairn.table.BucketRange;
 import dev.cairn.table.ChangeCounts;
@@ -117,14 +119,16 @@ public final class Merge {
             RowMerge rows, Catalog tables, OpenVersion head, @Nullable Upload upload, Deltas deltas) {
         ChangeCounts total = ChangeCounts.NONE;
         for (TableDef table : tables.tables()) {
-            for (BucketRange shard :
-                    head.snapshots().stream().map(StoredVersion::range).toList()) {
+            for (Snapshot snapshot : head.snapshots()) {
+                BucketRange shard = StoredVersion.range(snapshot);
                 if (upload == null) {
                     total = total.plus(rows.merge(table, shard, (key, value) -> {}));
                 } else {
                     ChangeCounts[] counts = {ChangeCounts.NONE};
                     List<SortedRun> runs = upload.runs().build(table, out -> counts[0] = rows.merge(table, shard, out));
-                    deltas.add(shard, table, new Delta(runs, false, counts[0]));
+                    boolean stale = rows.replaces(table)
+                            && Snapshots.part(snapshot, table.id()).getRunsCount() > 0;
+                    deltas.add(shard, table, new Delta(runs, stale, counts[0]));
                 }
             }
         }

@@ -14,11 +14,13 @@ import dev.cairn.table.Ref;
 import dev.cairn.table.internal.catalog.Catalog;
 import dev.cairn.table.internal.catalog.Refs;
 import dev.cairn.table.internal.catalog.StoredVersion;
+import dev.cairn.table.internal.catalog.TableDef;
 import dev.cairn.table.internal.lineage.StampMaps;
 import dev.cairn.table.internal.read.StoreContext;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -86,10 +88,22 @@ public final class Rollback {
             if (next.shards().equals(next.head().getShardsList())) {
                 return null;
             }
+            checkFits(next.catalog(), target.context().catalog(earlier.getTablesList()), number);
             learn(next, target.context(), earlier);
             next.catalog().tables().forEach(table -> next.rowsChanged(table.id(), null));
             return next.build(MODE);
         }));
+    }
+
+    private static void checkFits(Catalog tables, Catalog earlier, long number) {
+        for (TableDef table : tables.tables()) {
+            Optional<String> column =
+                    Narrowing.find(table, Objects.requireNonNullElse(earlier.find(table.id()), table));
+            if (column.isPresent()) {
+                throw new InvalidInputException("the rows of version " + number + " do not fit column '" + column.get()
+                        + "' of " + table + " as it is now; roll the whole branch back instead");
+            }
+        }
     }
 
     /** A rollback is the way out of a damaged head, so it does without one. */

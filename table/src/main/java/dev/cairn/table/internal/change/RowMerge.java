@@ -48,7 +48,16 @@ final class RowMerge {
         this.now = target.context().epochSecond();
     }
 
-    /** Gives {@code out} what must be written over one of the target's shards. {@code table} is the merged definition. */
+    /**
+     * Whether the source's rows take the place of all that the target stores for a table. That is so when the source brought back
+     * a table or a schema by a rollback: the target has no changes of its own then, and what it stores is stale.
+     */
+    boolean replaces(TableDef table) {
+        TableDef ours = target.catalog().find(table.id());
+        return ours == null || Narrowing.find(table, ours).isPresent();
+    }
+
+    /** Gives {@code out} what must be written to one of the target's shards. {@code table} is the merged definition. */
     ChangeCounts merge(TableDef table, BucketRange shard, RunBuilder.Output out) {
         if (others.get(SOURCE).find(table) == null) {
             return ChangeCounts.NONE;
@@ -60,14 +69,19 @@ final class RowMerge {
                                 Objects.requireNonNullElse(version.catalog().find(table.id()), table))
                         .toList());
         TableState ours = target.find(table);
+        boolean whole = replaces(table);
         ChangeCounts counts = ChangeCounts.NONE;
-        try (Candidates candidates = new Candidates(table, others, shard, !rows.bytesDecide(), now);
+        try (Candidates candidates = new Candidates(table, others, shard, whole || !rows.bytesDecide(), now);
                 SortedLookup lookup = ours == null ? null : new SortedLookup(ours, shard, 0, Long.MAX_VALUE, now)) {
             while (candidates.next()) {
                 byte[] key = candidates.key();
                 byte[] theirs = candidates.row(SOURCE);
                 byte[] mine = lookup == null ? null : lookup.find(key);
-                if (takes(rows, candidates, theirs, mine)) {
+                if (rows.equal(key, SOURCE, theirs, targetSide, mine)) {
+                    if (theirs != null && mine != null && (whole || outlives(table, theirs, mine))) {
+                        out.add(key, unchanged(table, theirs, mine));
+                    }
+                } else if (takes(rows, candidates, theirs, mine)) {
                     if (theirs != null && table.lineage()) {
                         restamp(theirs, mine, candidates.row(FIRST_BASE));
                     }
@@ -80,10 +94,26 @@ final class RowMerge {
         return counts;
     }
 
-    /** Whether the source's row replaces the target's. */
+    /** Writing an equal row again is no change, but the longer life that it gave the row must not be lost. */
+    private static boolean outlives(TableDef table, byte[] row, byte[] other) {
+        return table.expires() && Trailer.expiry(row, row.length) > Trailer.expiry(other, other.length);
+    }
+
+    /** The source's form of a row that is equal on both sides, with the target's lineage and the longer life. */
+    private static byte[] unchanged(TableDef table, byte[] theirs, byte[] mine) {
+        if (outlives(table, mine, theirs)) {
+            Trailer.setExpiry(theirs, Trailer.expiry(mine, mine.length));
+        }
+        if (table.lineage()) {
+            Trailer.copyLineage(mine, theirs);
+        }
+        return theirs;
+    }
+
+    /** Whether the source's row replaces the target's, from which it differs. */
     private boolean takes(Comparison rows, Candidates candidates, byte @Nullable [] theirs, byte @Nullable [] mine) {
         byte[] key = candidates.key();
-        if (isAsInBases(rows, candidates, SOURCE, theirs) || rows.equal(key, SOURCE, theirs, targetSide, mine)) {
+        if (isAsInBases(rows, candidates, SOURCE, theirs)) {
             return false;
         }
         if (isAsInBases(rows, candidates, targetSide, mine)) {

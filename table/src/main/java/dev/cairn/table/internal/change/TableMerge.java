@@ -13,6 +13,7 @@ import dev.cairn.table.internal.read.OpenVersion;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -34,7 +35,7 @@ final class TableMerge {
             TableDef ours = target.catalog().find(id);
             TableDef theirs = source.catalog().find(id);
             TableDef table = ours != null && theirs != null
-                    ? both(ours, theirs, bases)
+                    ? both(ours, target, theirs, source, bases)
                     : ours != null ? one(ours, target, bases) : one(requireNonNull(theirs), source, bases);
             if (table != null && merged.put(table.name(), table) != null) {
                 throw new ConflictException("cannot merge: each side has its own table named '" + table.name() + "'");
@@ -43,14 +44,25 @@ final class TableMerge {
         return new Catalog(merged.values());
     }
 
-    private static TableDef both(TableDef ours, TableDef theirs, List<OpenVersion> bases) {
+    private static TableDef both(
+            TableDef ours, OpenVersion target, TableDef theirs, OpenVersion source, List<OpenVersion> bases) {
         if (ours.sameAs(theirs) || unaltered(theirs, bases)) {
-            return ours.knowing(theirs);
+            return over(ours, theirs, source, bases);
         }
         if (unaltered(ours, bases)) {
-            return theirs.knowing(ours);
+            return over(theirs, ours, target, bases);
         }
         throw new ConflictException("cannot merge: both sides changed the schema or name of " + ours);
+    }
+
+    /** The chosen definition, if it can take the rows that the other side wrote. */
+    private static TableDef over(TableDef chosen, TableDef other, OpenVersion side, List<OpenVersion> bases) {
+        Optional<String> column = Narrowing.find(chosen, other);
+        if (column.isPresent() && !bases.stream().allMatch(base -> sameRows(other, base, side))) {
+            throw new ConflictException("cannot merge: one side rolled back a change to column '" + column.get()
+                    + "' of " + chosen + ", and the other changed rows that depend on it");
+        }
+        return chosen.knowing(other);
     }
 
     private static boolean unaltered(TableDef table, List<OpenVersion> bases) {

@@ -1,0 +1,250 @@
+package dev.cairn.table;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.cairn.codec.Column;
+import dev.cairn.codec.Row;
+import dev.cairn.codec.Type;
+import dev.cairn.errors.ConflictException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class MergeTest extends VersionsFixture {
+    private static final Ref SIDE = Ref.name("side");
+
+    @BeforeEach
+    void branch() {
+        store.createBranch("side", Ref.MAIN);
+    }
+
+    private MergeResult merge(OnConflict rule) {
+        return store.merge(SIDE, rule, MAIN);
+    }
+
+    private void assertRefused(String reason) {
+        long head = head();
+        assertThatThrownBy(() -> merge(OnConflict.SOURCE))
+                .isInstanceOf(ConflictException.class)
+                .hasMessageContaining(reason);
+        assertThat(head()).isEqualTo(head);
+    }
+
+    @Test
+    void aMergeIsUpToDateAFastForwardOrAVersionWithTwoParents() {
+        assertThat(merge(OnConflict.FAIL).outcome()).isEqualTo(MergeResult.Outcome.UP_TO_DATE);
+        put("side", stock(1, 11));
+        assertThat(merge(OnConflict.FAIL))
+                .isEqualTo(
+                        new MergeResult(MergeResult.Outcome.FAST_FORWARD, 2, new ChangeCounts(0, 1, 0), 0, List.of()));
+        put("main", stock(4, 40), stock(2, 21));
+        put("side", stock(5, 50), stock(2, 21));
+        delete("side", 3);
+        assertThat(merge(OnConflict.FAIL))
+                .isEqualTo(new MergeResult(MergeResult.Outcome.MERGED, 6, new ChangeCounts(1, 0, 1), 0, List.of()));
+        assertThat(store.version(Ref.MAIN).parents()).containsExactly(3L, 5L);
+        assertThat(rows(Ref.MAIN)).containsExactly(stock(1, 11), stock(2, 21), stock(4, 40), stock(5, 50));
+        assertThat(merge(OnConflict.FAIL).outcome()).isEqualTo(MergeResult.Outcome.UP_TO_DATE);
+    }
+
+    private void conflict() {
+        put("main", stock(1, 11), stock(2, 21), stock(4, 41));
+        put("side", stock(1, 12), stock(4, 42), stock(5, 50));
+        delete("side", 2);
+    }
+
+    @Test
+    void conflictsFailTheMergeAndAPreviewListsThem() throws IOException {
+        conflict();
+        List<Path> before = files(directory);
+        MergeResult preview = store.previewMerge(SIDE, OnConflict.FAIL, MAIN);
+        assertThat(files(directory)).hasSameElementsAs(before);
+        assertThat(preview.outcome()).isEqualTo(MergeResult.Outcome.CONFLICTS);
+        assertThat(preview.conflicts())
+                .map(conflict -> Stream.of(conflict.base(), conflict.source(), conflict.target())
+                        .map(state ->
+                                state.map(row -> row.get("units").toString()).orElse("-"))
+                        .collect(Collectors.joining(" ")))
+                .containsExactlyInAnyOrder("10 12 11", "20 - 21", "- 42 41");
+        assertThatThrownBy(() -> merge(OnConflict.FAIL))
+                .isInstanceOf(ConflictException.class)
+                .hasMessageContaining("3 rows");
+        assertThat(head()).isEqualTo(2);
+    }
+
+    @Test
+    void theSourceCanWin() {
+        conflict();
+        assertThat(merge(OnConflict.SOURCE).conflictCount()).isEqualTo(3);
+        assertThat(rows(Ref.MAIN)).containsExactly(stock(1, 12), stock(3, 30), stock(4, 42), stock(5, 50));
+    }
+
+    @Test
+    void theTargetCanWin() {
+        conflict();
+        assertThat(merge(OnConflict.TARGET).conflictCount()).isEqualTo(3);
+        assertThat(rows(Ref.MAIN))
+                .containsExactly(stock(1, 11), stock(2, 21), stock(3, 30), stock(4, 41), stock(5, 50));
+    }
+
+    @Test
+    void crossedMergesThatDisagreedConflictAgain() {
+        long ours = put("main", stock(1, 11), stock(2, 21));
+        put("side", stock(1, 12), stock(3, 31));
+        merge(OnConflict.TARGET);
+        store.merge(Ref.version(ours), OnConflict.TARGET, on("side"));
+        put("side", stock(4, 40));
+        store.cleanup(new Retention(1, Duration.ZERO));
+        assertThat(merge(OnConflict.TARGET).conflicts())
+                .map(conflict -> conflict.key().parts())
+                .containsExactly(List.of(1));
+        assertThat(rows(Ref.MAIN)).containsExactly(stock(1, 11), stock(2, 21), stock(3, 31), stock(4, 40));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"main, side", "side, main"})
+    void theSideThatChangedTheSchemaGivesIt(String altered, String other) {
+        alter(
+                altered,
+                new SchemaChange.WidenColumn("units", Type.INT64),
+                new SchemaChange.DropColumn("note"),
+                new SchemaChange.AddColumn(Column.nullable("bin", Type.STRING)));
+        putRow(altered, STOCK, Row.of("sku", 1, "units", 1L << 40, "bin", "A"));
+        put(other, new Stock(1, 10, "only a dropped column"), stock(2, 21));
+        store.rescale(3, on(other));
+        merge(OnConflict.FAIL);
+        assertThat(rows(STOCK))
+                .containsExactly(
+                        Row.of("sku", 1, "units", 1L << 40, "bin", "A"),
+                        Row.of("sku", 2, "units", 21L, "bin", null),
+                        Row.of("sku", 3, "units", 30L, "bin", null));
+    }
+
+    @Test
+    void bothSidesCannotChangeOneSchema() {
+        alter("main", new SchemaChange.DropColumn("note"));
+        alter("side", new SchemaChange.MakeNullable("units"));
+        assertRefused("both sides changed the schema");
+    }
+
+    @Test
+    void tableNamesMustNotClash() {
+        create("main", "other", TableOptions.defaults());
+        create("side", "other", TableOptions.defaults());
+        assertRefused("its own table named 'other'");
+    }
+
+    @Test
+    void aTableIsDroppedOnlyIfTheOtherSideLeftItAlone() {
+        commit(on("side"), changes -> changes.dropTable(STOCK));
+        create("side", "other", TableOptions.defaults());
+        putRow("side", "other", Row.of("sku", 1, "units", 1));
+        put("main", stock(1, 11));
+        assertRefused("one side dropped");
+        put("main", stock(1, 10));
+        merge(OnConflict.FAIL);
+        assertThat(store.version(Ref.MAIN).tables())
+                .containsExactly(new VersionInfo.TableInfo("other", OptionalLong.of(1), head()));
+    }
+
+    /** Both sides start from the schema that this change makes, and one of them rolls it back. */
+    private void undoOn(String branch, SchemaChange change) {
+        alter("main", change);
+        store.editRefs(refs -> refs.moveBranch("side", Ref.MAIN));
+        store.rollback(Ref.version(1), on(branch));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"main, side", "side, main"})
+    void aRolledBackTypeIsNotForcedOnWiderRows(String undone, String other) {
+        undoOn(undone, new SchemaChange.WidenColumn("units", Type.INT64));
+        putRow(other, STOCK, Row.of("sku", 1, "units", 1L << 40));
+        assertRefused("column 'units'");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"main, side", "side, main"})
+    void aRolledBackNullabilityIsNotForcedOnNulls(String undone, String other) {
+        undoOn(undone, new SchemaChange.MakeNullable("units"));
+        putRow(other, STOCK, Row.of("sku", 1, "units", null));
+        assertRefused("column 'units'");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"main, side", "side, main"})
+    void aRolledBackDropIsNotForcedOnRowsWithoutTheColumn(String undone, String other) {
+        undoOn(undone, new SchemaChange.DropColumn("units"));
+        putRow(other, STOCK, Row.of("sku", 4));
+        assertRefused("column 'units'");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"main, side", "side, main"})
+    void aRolledBackSchemaMergesWithASideThatLeftTheTableAlone(String undone, String other) {
+        undoOn(undone, new SchemaChange.DropColumn("units"));
+        create(other, "other", TableOptions.defaults());
+        merge(OnConflict.FAIL);
+        assertThat(rows(Ref.MAIN)).isEqualTo(FIRST);
+    }
+
+    @Test
+    void aRestoredColumnHoldsWhatTheRestoringSideHas() {
+        put("main", new Stock(1, 10, "written after the version that is restored"));
+        undoOn("side", new SchemaChange.DropColumn("note"));
+        create("main", "other", TableOptions.defaults());
+        merge(OnConflict.FAIL);
+        assertThat(rows(Ref.MAIN)).isEqualTo(FIRST);
+    }
+
+    @Test
+    void aRestoredTableHoldsOnlyTheSourcesRows() {
+        commit(MAIN, changes -> changes.dropTable(STOCK));
+        store.editRefs(refs -> refs.moveBranch("side", Ref.MAIN));
+        store.rollback(Ref.version(1), on("side"));
+        load("side", stock(2, 20));
+        create("main", "other", TableOptions.defaults());
+        merge(OnConflict.FAIL);
+        assertThat(rows(Ref.MAIN)).containsExactly(stock(2, 20));
+    }
+
+    private void load(String branch, Stock row) {
+        commit(
+                on(branch),
+                changes -> changes.stage(STOCK, Stock.class, WriteMode.REPLACE).put(row));
+    }
+
+    @Test
+    void expiredRowsAreAbsentOnEverySide() {
+        create("main", "brief", TableOptions.defaults().ttl(Duration.ofMinutes(1)));
+        store.editRefs(refs -> refs.moveBranch("side", Ref.MAIN));
+        putRow("main", "brief", Row.of("sku", 1, "units", 1));
+        putRow("side", "brief", Row.of("sku", 2, "units", 2));
+        now = now.plusSeconds(90);
+        putRow("side", "brief", Row.of("sku", 1, "units", 3));
+        assertThat(merge(OnConflict.FAIL).counts()).isEqualTo(new ChangeCounts(1, 0, 0));
+        assertThat(rows("brief")).containsExactly(Row.of("sku", 1, "units", 3, "note", null));
+    }
+
+    @Test
+    void aRenewedRowKeepsItsLongerLife() {
+        create("main", "brief", TableOptions.defaults().ttl(Duration.ofMinutes(1)));
+        putRow("main", "brief", Row.of("sku", 1, "units", 1));
+        store.editRefs(refs -> refs.moveBranch("side", Ref.MAIN));
+        now = now.plusSeconds(40);
+        putRow("side", "brief", Row.of("sku", 1, "units", 1));
+        put("main", stock(1, 11));
+        assertThat(merge(OnConflict.FAIL).counts()).isEqualTo(ChangeCounts.NONE);
+        now = now.plusSeconds(40);
+        put("main", stock(1, 12));
+        assertThat(rows("brief")).hasSize(1);
+    }
+}
