@@ -153,7 +153,7 @@ public final class StagedChanges extends SourcedTables implements ChangeSet {
                                     staging.stage,
                                     fold(table, staging),
                                     stored,
-                                    upload.stamper().stamp())));
+                                    upload.stamper().epoch())));
         }
         return new TableState(
                 table,

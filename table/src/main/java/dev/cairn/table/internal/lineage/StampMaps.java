@@ -18,6 +18,9 @@ import java.util.stream.Stream;
 public final class StampMaps {
     private static final long INTERVALS = 0xFFFF_FFFFL;
 
+    /** Joins bring in files of any size, whose runs mostly repeat. Past this many, all are merged into one. */
+    private static final int MOST_FILES = 16;
+
     private StampMaps() {}
 
     /** Maps {@code count} stamps, from {@code first} on, to a version. */
@@ -68,11 +71,13 @@ public final class StampMaps {
     /** Moves the runs to a side file if they take more than the budget, for the version with this number. */
     public static void spill(Repository repository, StampMap.Builder map, int budget, long version) {
         long size = StampMap.newBuilder().addAllRuns(map.getRunsList()).build().getSerializedSize();
-        if (size <= budget) {
+        boolean crowded = map.getFilesCount() >= MOST_FILES;
+        if (size <= budget && !crowded) {
             return;
         }
         List<StampRun> runs = new ArrayList<>(map.getRunsList());
-        while (map.getFilesCount() > 0 && map.getFiles(map.getFilesCount() - 1).getLength() <= 2 * size) {
+        while (map.getFilesCount() > 0
+                && (crowded || map.getFiles(map.getFilesCount() - 1).getLength() <= 2 * size)) {
             FileRef last = map.getFiles(map.getFilesCount() - 1);
             runs.addAll(repository.stampFile(last).getRunsList());
             size += last.getLength();

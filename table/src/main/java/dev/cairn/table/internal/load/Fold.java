@@ -51,9 +51,16 @@ public record Fold(TableDef table, WriteMode mode, DuplicateKeys duplicates, Ins
         return row;
     }
 
-    /** Whether the row afterwards is still the one that was there, rather than a new row with its key. */
-    static boolean keepsIdentity(List<Edit> edits) {
-        return edits.stream().noneMatch(edit -> edit.kind() == Edit.Kind.DELETE);
+    /** Whether a key's row afterwards is another than before, by presence or by values. */
+    boolean changes(byte[] key, byte @Nullable [] before, byte @Nullable [] after) {
+        return (before == null || after == null)
+                ? (before != null || after != null)
+                : !table.sameValues(key, before, after);
+    }
+
+    /** The row whose id the row afterwards keeps, or null if that is a new row. Edits that cancel out keep the old one. */
+    static byte @Nullable [] predecessor(byte @Nullable [] before, List<Edit> edits, boolean changed) {
+        return changed && edits.stream().anyMatch(edit -> edit.kind() == Edit.Kind.DELETE) ? null : before;
     }
 
     private InvalidInputException refusal(byte[] key, String problem) {

@@ -100,9 +100,7 @@ public final class ShardLoader {
     private void apply(
             byte[] key, byte @Nullable [] before, List<Edit> edits, boolean whole, RunBuilder.@Nullable Output out) {
         byte[] after = fold.apply(key, before, edits);
-        boolean changed = (before == null || after == null)
-                ? (before != null || after != null)
-                : !table.sameValues(key, before, after);
+        boolean changed = fold.changes(key, before, after);
         if (changed) {
             inserted += before == null ? 1 : 0;
             deleted += after == null ? 1 : 0;
@@ -117,7 +115,7 @@ public final class ShardLoader {
         written += differs ? 1 : 0;
         if (out != null && (whole ? after != null : differs)) {
             if (after != null && table.lineage()) {
-                stamper.stamp(after, !changed || Fold.keepsIdentity(edits) ? before : null, changed);
+                stamper.stamp(after, Fold.predecessor(before, edits, changed), changed);
             }
             out.add(key, after);
         }

@@ -1,6 +1,7 @@
 package dev.cairn.table.internal.load;
 
 import dev.cairn.codec.internal.KeyCodec;
+import dev.cairn.kv.internal.ClosedException;
 import dev.cairn.kv.internal.KvCursor;
 import dev.cairn.kv.internal.MergingCursor;
 import dev.cairn.kv.internal.Resources;
@@ -32,6 +33,7 @@ public final class Stage implements AutoCloseable {
     private final List<Spill> spills = new ArrayList<>();
 
     private int openCursors;
+    private volatile boolean closed;
 
     public Stage(Scratch scratch, int buckets) {
         this.scratch = scratch;
@@ -106,6 +108,13 @@ public final class Stage implements AutoCloseable {
             spill.finish();
             return spill;
         });
+    }
+
+    /** A cursor that outlived the stage would otherwise fail only on reaching a block that it has not yet read. */
+    void checkOpen() {
+        if (closed) {
+            throw new ClosedException("the change set's table");
+        }
     }
 
     /** A key's edits, oldest first. */
@@ -183,6 +192,7 @@ public final class Stage implements AutoCloseable {
 
     @Override
     public void close() {
+        closed = true;
         buffer.clear(false);
         Resources.closeAll(spills);
     }

@@ -1,15 +1,15 @@
 package dev.cairn.table.internal.load;
 
-import dev.cairn.codec.internal.Trailer;
 import dev.cairn.kv.internal.KvCursor;
 import dev.cairn.kv.internal.KvReader;
 import dev.cairn.kv.internal.Slice;
 import dev.cairn.table.internal.catalog.Edit;
+import dev.cairn.table.internal.lineage.Stamper;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A shard's rows as a change set sees them: its staged edits over the version that it started from. */
-public record StagedReader(Stage stage, Fold fold, KvReader base, long stamp) implements KvReader {
+public record StagedReader(Stage stage, Fold fold, KvReader base, long epoch) implements KvReader {
     @Override
     public boolean get(byte[] key, Slice value) {
         byte[] row = resolve(key, fold.live(base.get(key, value) ? value : null), stage.find(key));
@@ -22,12 +22,9 @@ public record StagedReader(Stage stage, Fold fold, KvReader base, long stamp) im
     private byte @Nullable [] resolve(byte[] key, byte @Nullable [] before, List<Edit> edits) {
         byte[] row = fold.apply(key, before, edits);
         if (row != null && !edits.isEmpty() && fold.table().lineage()) {
-            if (before == null || !Fold.keepsIdentity(edits)) {
-                Trailer.setCreated(row, stamp, 0);
-            } else {
-                Trailer.copyLineage(before, row);
-                Trailer.setUpdated(row, stamp);
-            }
+            boolean changed = fold.changes(key, before, row);
+            // A stamper of its own, since ids are given out at the commit.
+            new Stamper(epoch, 0).stamp(row, Fold.predecessor(before, edits, changed), changed);
         }
         return row;
     }
@@ -50,6 +47,7 @@ public record StagedReader(Stage stage, Fold fold, KvReader base, long stamp) im
 
             @Override
             public boolean next() {
+                stage.checkOpen();
                 while (merged.keys.next()) {
                     byte[] row = resolve(merged.keys.key().toArray(), fold.live(merged.stored()), merged.edits());
                     if (row != null) {
@@ -62,6 +60,7 @@ public record StagedReader(Stage stage, Fold fold, KvReader base, long stamp) im
 
             @Override
             public void seek(byte[] key) {
+                stage.checkOpen();
                 merged.keys.seek(key);
             }
 
