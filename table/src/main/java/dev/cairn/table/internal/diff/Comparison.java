@@ -43,6 +43,12 @@ public final class Comparison {
                                     leading,
                                     columns.get(i),
                                     side.schema().columns().get(index)));
+                } else if (columns.get(i).defaultText() == null) {
+                    // This side's rows have no value for it.
+                    columns.set(
+                            i,
+                            Column.nullable(
+                                    columns.get(i).name(), columns.get(i).type()));
                 }
             }
         }
