@@ -1,6 +1,5 @@
 package dev.cairn.codec.internal;
 
-import java.time.DateTimeException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -25,11 +24,6 @@ final class LazyRow extends AbstractRow {
 
     @Override
     public @Nullable Object get(int index) {
-        FieldReader reader = readers.get(index);
-        try {
-            return reader.read(bytes);
-        } catch (IndexOutOfBoundsException | DateTimeException | ArithmeticException | BadValue e) {
-            throw RowDecoder.malformed(table, e);
-        }
+        return RowDecoder.read(table, readers.get(index), bytes);
     }
 }

@@ -1,5 +1,6 @@
 package dev.cairn.codec.internal;
 
+import java.time.DateTimeException;
 import dev.cairn.codec.Column;
 import dev.cairn.errors.InvalidInputException;
 import java.lang.invoke.MethodHandle;
@@ -31,22 +32,35 @@ final class RecordBinder {
             boolean primitive,
             @Nullable UnaryOperator<Object> convert) {
         long asLong(RowBytes row) {
-            if (reader.isNull(row)) {
-                throw unexpectedNull();
+            try {
+                if (reader.isNull(row)) {
+                    throw unexpectedNull();
+                }
+                return reader.readLong(row);
+            } catch (IndexOutOfBoundsException | BadValue e) {
+                throw RowDecoder.malformed(table, e);
             }
-            return reader.readLong(row);
         }
 
         double asDouble(RowBytes row) {
-            if (reader.isNull(row)) {
-                throw unexpectedNull();
+            try {
+                if (reader.isNull(row)) {
+                    throw unexpectedNull();
+                }
+                return reader.readDouble(row);
+            } catch (IndexOutOfBoundsException | BadValue e) {
+                throw RowDecoder.malformed(table, e);
             }
-            return reader.readDouble(row);
         }
 
         @Nullable
         Object asObject(RowBytes row) {
-            Object value = reader.read(row);
+            Object value;
+            try {
+                value = reader.read(row);
+            } catch (IndexOutOfBoundsException | DateTimeException | ArithmeticException | BadValue e) {
+                throw RowDecoder.malformed(table, e);
+            }
             if (value == null && primitive) {
                 throw unexpectedNull();
             }

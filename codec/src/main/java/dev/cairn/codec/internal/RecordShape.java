@@ -75,8 +75,10 @@ public final class RecordShape {
                     size == null ? JavaType.DEFAULT_DECIMAL : Type.decimal(size.precision(), size.scale()),
                     depth);
         } catch (BadValue e) {
-            throw e.in("record " + component.getDeclaringRecord().getSimpleName() + ", component '"
-                    + component.getName() + "'");
+            throw e.in(place(component));
+        } catch (InvalidInputException e) {
+            // Only the outermost record adds its name, or one that contains itself would do so at every level.
+            throw depth > 0 ? e : new InvalidInputException(place(component) + ": " + e.getMessage(), e);
         }
         boolean annotated = JavaType.isNullable(component.getAnnotatedType())
                 || JavaType.hasNullable(component.getAccessor().getAnnotations());
@@ -86,6 +88,10 @@ public final class RecordShape {
                 java,
                 annotated,
                 accessor.asType(MethodType.methodType(Object.class, Object.class)));
+    }
+
+    private static String place(RecordComponent component) {
+        return "record " + component.getDeclaringRecord().getSimpleName() + ", component '" + component.getName() + "'";
     }
 
     public List<String> names() {

@@ -65,7 +65,7 @@ public final class RowDecoder<T> {
                 readers -> RecordBinder.handle(row -> {
                     @Nullable Object[] values = new Object[readers.size()];
                     for (int i = 0; i < values.length; i++) {
-                        values[i] = readers.get(i).read(row);
+                        values[i] = read(table, readers.get(i), row);
                     }
                     return new ValueRow(names, values);
                 }));
@@ -75,18 +75,30 @@ public final class RowDecoder<T> {
         return selection.stream().map(selected -> selected.column().name()).toList();
     }
 
+    /** What a record's own constructor throws is passed on as it is: it says nothing about the stored bytes. */
     @SuppressWarnings("unchecked")
     public T decode(RowBytes row) {
+        Plan plan;
         try {
-            Plan plan = plan(RowFormat.schemaId(row.value, row.at));
+            plan = plan(RowFormat.schemaId(row.value, row.at));
             Objects.checkIndex(plan.minimumLength - 1, row.length);
-            return (T) (Object) plan.build.invokeExact(row);
-        } catch (IndexOutOfBoundsException | DateTimeException | ArithmeticException | BadValue e) {
+        } catch (IndexOutOfBoundsException e) {
             throw malformed(table, e);
+        }
+        try {
+            return (T) (Object) plan.build.invokeExact(row);
         } catch (RuntimeException | Error e) {
             throw e;
         } catch (Throwable e) {
             throw new AssertionError("a record's constructor cannot throw a checked exception", e);
+        }
+    }
+
+    static @Nullable Object read(String table, FieldReader reader, RowBytes row) {
+        try {
+            return reader.read(row);
+        } catch (IndexOutOfBoundsException | DateTimeException | ArithmeticException | BadValue e) {
+            throw malformed(table, e);
         }
     }
 

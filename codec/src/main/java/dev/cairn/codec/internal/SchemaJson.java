@@ -103,7 +103,15 @@ public final class SchemaJson {
             }
         }
         expect(!type.isEmpty(), "a type for column '" + name + "'");
-        return new Column(name, Type.parse(type), nullable, defaultText);
+        return new Column(name, typeOf(name, type), nullable, defaultText);
+    }
+
+    private static Type typeOf(String column, String spelling) {
+        try {
+            return Type.parse(spelling);
+        } catch (InvalidInputException e) {
+            throw new InvalidInputException("schema JSON, column '" + column + "': " + e.getMessage(), e);
+        }
     }
 
     private static List<String> readNames(JsonParser in) throws IOException {

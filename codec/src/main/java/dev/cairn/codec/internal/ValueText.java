@@ -15,6 +15,9 @@ import java.util.regex.Pattern;
 public final class ValueText {
     private static final Pattern UUID_FORM = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
 
+    private static final Pattern FLOAT_FORM =
+            Pattern.compile("NaN|[+-]?(Infinity|(\\d++\\.?\\d*+|\\.\\d++)([eE][+-]?\\d++)?)");
+
     private ValueText() {}
 
     public static String format(Object value) {
@@ -40,8 +43,8 @@ public final class ValueText {
                         case BOOLEAN ->
                             text.equals("true") || text.equals("false") ? (Object) Boolean.valueOf(text) : text;
                         case INT8, INT16, INT32, INT64 -> (Object) Long.parseLong(text);
-                        case FLOAT32 -> (Object) Float.parseFloat(text);
-                        case FLOAT64 -> (Object) Double.parseDouble(text);
+                        case FLOAT32 -> inRange(type, text, Float.parseFloat(text));
+                        case FLOAT64 -> inRange(type, text, Double.parseDouble(text));
                         case DECIMAL -> new BigDecimal(text);
                         case DATE -> LocalDate.parse(text);
                         case TIME -> LocalTime.parse(text);
@@ -54,5 +57,16 @@ public final class ValueText {
         } catch (IllegalArgumentException | DateTimeException e) {
             throw BadValue.expected(type, text);
         }
+    }
+
+    /** Java's parser also takes "12f", hexadecimal and padding, and turns what is too large into infinity. */
+    private static Object inRange(Type type, String text, Number parsed) {
+        if (!FLOAT_FORM.matcher(text).matches()) {
+            throw BadValue.expected(type, text);
+        }
+        if (Double.isInfinite(parsed.doubleValue()) && !text.endsWith("Infinity")) {
+            throw new BadValue(BadValue.show(text) + " is out of range for " + type);
+        }
+        return parsed;
     }
 }
