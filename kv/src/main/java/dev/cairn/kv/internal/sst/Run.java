@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A sorted run: files in key order whose key ranges do not overlap. */
 public final class Run {
-    /** A file's key range, and the way to the file, which may be opened only when it is first read. */
-    public record Part(byte[] smallest, byte[] largest, Supplier<IndexedSst> file) {}
+    /** A file's key range and count, and the way to the file, which may be opened only when it is first read. */
+    public record Part(byte[] smallest, byte[] largest, long keys, Supplier<IndexedSst> file) {}
 
     final Part[] parts;
 

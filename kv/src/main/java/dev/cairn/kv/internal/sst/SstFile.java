@@ -46,7 +46,7 @@ final class SstFile implements AutoCloseable {
             throw file.damaged("it does not end as an SST file does");
         }
         int format = file.getInt(file.length - 12);
-        if (format != FORMAT || file.getByte(start) != XXH3) {
+        if (format < FORMAT || file.getByte(start) != XXH3) {
             throw file.damaged("expected SST format " + FORMAT + " with checksum type " + XXH3 + ", found format "
                     + format + " with type " + file.getByte(start));
         }
@@ -59,6 +59,10 @@ final class SstFile implements AutoCloseable {
         Arrays.fill(footer.bytes, 5, 9, (byte) 0);
         if (checksum(footer.bytes, FOOTER - 1, start) != checksum) {
             throw file.damaged("the footer's checksum does not match");
+        }
+        // After the checksum, so that a flipped format number is damage rather than a reason to upgrade.
+        if (format > FORMAT) {
+            throw unsupported("SST format " + format);
         }
     }
 

@@ -80,6 +80,7 @@ public final class SharedFiles implements AutoCloseable {
             return new Run.Part(
                     entry.getSmallest().toByteArray(),
                     entry.getLargest().toByteArray(),
+                    entry.getKeys(),
                     openers.computeIfAbsent(entry.getSst().getName(), name -> {
                         SharedFile file = files.computeIfAbsent(name, unused -> new SharedFile(entry));
                         file.users++;

@@ -39,7 +39,8 @@ public record TableState(TableDef table, List<Shard> shards, LongSupplier now, L
         }
         if (!shards.get(low).buckets.contains(bucket)) {
             throw new InvalidInputException(table + ": bucket " + bucket + " is not held here; these are: "
-                    + shards.stream().map(Shard::buckets).toList());
+                    + shards.stream().map(Shard::buckets).toList() + ", by the fields "
+                    + table.schema().primaryKey().bucketKey());
         }
         return low;
     }
