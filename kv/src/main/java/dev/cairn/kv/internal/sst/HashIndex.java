@@ -78,6 +78,11 @@ final class HashIndex implements AutoCloseable {
         return (slot ^ hash << LOCATOR_BITS) >>> LOCATOR_BITS == 0;
     }
 
+    /** The low 24 bits of the hash of a slot's key. */
+    static int tag(long slot) {
+        return (int) (slot >>> LOCATOR_BITS);
+    }
+
     static long locator(long slot) {
         return (slot & ((1L << LOCATOR_BITS) - 1)) - 1;
     }

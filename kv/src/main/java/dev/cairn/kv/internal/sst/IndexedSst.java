@@ -6,6 +6,7 @@ import dev.cairn.kv.internal.Slice;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntConsumer;
 
 /**
  * An SST file and its hash index, mapped. Each block and index page is checked when first touched. Safe for any number of
@@ -114,6 +115,20 @@ public final class IndexedSst implements AutoCloseable {
         }
         value.copyFrom(block.value);
         return sst.isTombstone(block.kind()) ? DELETED : FOUND;
+    }
+
+    /** Gives the {@link HashIndex#tag} of every key, tombstones included. */
+    void forEachTag(IntConsumer action) {
+        try {
+            for (long at = 0; at < index.slots; at++) {
+                long slot = index.read(at);
+                if (slot != 0) {
+                    action.accept(HashIndex.tag(slot));
+                }
+            }
+        } catch (InternalError e) {
+            throw index.file.unreadable(e);
+        }
     }
 
     /** Loads the slot where a probe will start, unchecked, only to bring it into the processor's cache. */

@@ -11,9 +11,11 @@ public final class Run {
     public record Part(byte[] smallest, byte[] largest, long keys, Supplier<IndexedSst> file) {}
 
     final Part[] parts;
+    final long keys;
 
     public Run(List<Part> parts) {
         this.parts = parts.toArray(Part[]::new);
+        this.keys = parts.stream().mapToLong(Part::keys).sum();
     }
 
     /** The index of the first file whose largest key is at or above {@code key}, or the number of files. */

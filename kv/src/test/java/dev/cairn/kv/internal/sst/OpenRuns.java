@@ -8,16 +8,14 @@ import java.util.List;
 /** SST files, indexed and opened as a published snapshot's are. */
 final class OpenRuns implements AutoCloseable {
     final List<IndexedSst> files = new ArrayList<>();
+    final List<Run> runs;
     final RunSet reader;
     private final Gate gate = new Gate("the test's runs");
 
-    OpenRuns(List<List<Path>> runs) {
+    OpenRuns(List<List<Path>> paths) {
         BlockCache cache = new BlockCache(64 << 10);
-        reader = new RunSet(
-                runs.stream()
-                        .map(run -> new Run(run.stream().map(sst -> open(sst, cache)).toList()))
-                        .toList(),
-                gate);
+        runs = paths.stream().map(run -> new Run(run.stream().map(sst -> open(sst, cache)).toList())).toList();
+        reader = new RunSet(runs, gate);
     }
 
     static Path indexOf(Path sst) {

@@ -41,8 +41,10 @@ class RocksOracleTest {
         try (RocksShard shard = RocksShard.open(directory.resolve("db"), 1);
                 Scratch scratch = Scratch.in(directory)) {
             shard.create(new Family(TABLE, compressed, 0));
+            // An empty table takes a run whole into its last level.
+            shard.ingest(TABLE, build(scratch, compressed));
             List<RocksPin> pins = new ArrayList<>();
-            for (int round = 0; round < 12; round++) {
+            for (int round = 0; round < 11; round++) {
                 write(shard, round == 0 ? 3000 : 300);
                 if (round % 4 == 1) {
                     overwriteUnderPins(shard, pins);
@@ -53,7 +55,7 @@ class RocksOracleTest {
                 if (round == 7) {
                     Resources.closeAll(pins);
                 }
-                if (round == 0 || round == 5) {
+                if (round == 5) {
                     shard.compact(TABLE);
                 }
                 Path checkpoint = directory.resolve("checkpoint" + round);

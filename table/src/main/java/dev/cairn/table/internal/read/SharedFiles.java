@@ -52,6 +52,7 @@ public final class SharedFiles implements AutoCloseable {
         private final Gate gate = new Gate("the version");
         private final Function<Supplier<IndexedSst>, IndexedSst> opening;
         private final Map<String, Opener> openers = new HashMap<>();
+        private final List<RunSet> sets = new ArrayList<>();
 
         private Use(Function<Supplier<IndexedSst>, IndexedSst> opening) {
             this.opening = opening;
@@ -66,13 +67,15 @@ public final class SharedFiles implements AutoCloseable {
                 if (gate.isClosed()) {
                     throw new ClosedException("the version");
                 }
-                return new RunSet(
+                RunSet set = new RunSet(
                         runs.stream()
                                 .map(run -> new Run(run.getFilesList().stream()
                                         .map(this::part)
                                         .toList()))
                                 .toList(),
                         gate);
+                sets.add(set);
+                return set;
             }
         }
 
@@ -91,8 +94,10 @@ public final class SharedFiles implements AutoCloseable {
         /** Maps every file now and, if {@code warm}, checks all of each that was not checked before. */
         public void load(boolean warm) {
             List<Opener> all;
+            List<RunSet> toWarm;
             synchronized (SharedFiles.this) {
                 all = List.copyOf(openers.values());
+                toWarm = warm ? List.copyOf(sets) : List.of();
             }
             all.forEach(opener -> gate.call(() -> {
                 IndexedSst sst = opener.get();
@@ -102,6 +107,7 @@ public final class SharedFiles implements AutoCloseable {
                 }
                 return sst;
             }));
+            toWarm.forEach(RunSet::warm);
         }
 
         @Override
@@ -115,6 +121,7 @@ public final class SharedFiles implements AutoCloseable {
                         .filter(file -> --file.users == 0)
                         .forEach(unused::add);
                 openers.clear();
+                sets.clear();
                 // Under the lock, so that nobody downloads a file again while its last copy is being deleted.
                 unused.forEach(file -> files.remove(file.entry.getSst().getName()));
                 Resources.closeAll(unused);
