@@ -143,11 +143,7 @@ public final class Cleanup {
             mark(repository.manifest(root, number));
         } catch (CorruptionException e) {
             // A lease that came too late names a version that is already gone. Its reader finds that out and lets go.
-            if (repository
-                            .store()
-                            .checksum(e.file()
-                                    .substring(repository.objects().address("").length()))
-                    != null) {
+            if (!repository.objects().isGone(e)) {
                 throw e;
             }
         }

@@ -14,6 +14,8 @@ import java.util.function.Predicate;
 
 /** The claims and tickets in a root. */
 public final class Epochs {
+    private static final long LAST_PUBLISH = Integer.MAX_VALUE;
+
     private Epochs() {}
 
     /** Registers an epoch under a new number. */
@@ -54,24 +56,28 @@ public final class Epochs {
 
     /**
      * Makes way for a change to some buckets of a branch. Claims on them, other than those in {@code own}, refuse it, or
-     * are fenced if it takes over.
+     * are fenced if it takes over. Those in {@code own} stand, but can commit nothing more: their snapshots lack the change.
      */
     public static void clear(
             Root.Builder root, String branchId, int firstBucket, int endBucket, Set<Long> own, boolean takeOver) {
-        removeIf(root, claim -> {
-            boolean inTheWay = claim.getBranchId().equals(branchId)
-                    && claim.getFirstBucket() < endBucket
-                    && firstBucket < claim.getEndBucket()
-                    && !own.contains(claim.getNumber());
-            if (inTheWay && !takeOver) {
+        List<Epoch> inTheWay = root.getEpochsList().stream()
+                .filter(claim -> claim.getBranchId().equals(branchId)
+                        && claim.getFirstBucket() < endBucket
+                        && firstBucket < claim.getEndBucket())
+                .toList();
+        for (Epoch claim : inTheWay) {
+            if (own.contains(claim.getNumber())) {
+                replace(root, claim.toBuilder().setCommitted(LAST_PUBLISH).build());
+            } else if (takeOver) {
+                removeIf(root, claim::equals);
+            } else {
                 throw new ConflictException(
                         "buckets " + claim.getFirstBucket() + " to " + (claim.getEndBucket() - 1) + " of branch '"
                                 + Roots.branch(root, branchId).getName() + "' are claimed by a writer ("
                                 + claim.getDescription()
                                 + "); close it, or take over");
             }
-            return inTheWay;
-        });
+        }
     }
 
     /** Whether an object is in the hands of an epoch that may yet commit it. */

@@ -1,5 +1,6 @@
 package dev.cairn.snapshot.internal;
 
+import dev.cairn.errors.CorruptionException;
 import dev.cairn.errors.StorageException;
 import dev.cairn.snapshot.internal.format.LeaseState;
 import dev.cairn.snapshot.internal.objects.Envelope;
@@ -7,6 +8,7 @@ import dev.cairn.snapshot.internal.objects.ObjectName;
 import dev.cairn.snapshot.internal.objects.ObjectStore;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,8 +26,10 @@ public final class Lease implements AutoCloseable {
     private static final System.Logger LOG = System.getLogger(Lease.class.getName());
 
     private final Repository repository;
-    private final String name = ObjectName.LEASES + "/" + ObjectName.randomId();
+
     private final List<Long> versions = new ArrayList<>();
+    private String name = freshName();
+    private Instant written = Instant.MAX;
     private @Nullable Future<?> renewal;
     private boolean closed;
 
@@ -57,6 +61,10 @@ public final class Lease implements AutoCloseable {
         }
     }
 
+    private static String freshName() {
+        return ObjectName.LEASES + "/" + ObjectName.randomId();
+    }
+
     private synchronized void write() {
         try {
             if (closed) {
@@ -66,16 +74,21 @@ public final class Lease implements AutoCloseable {
                 repository.store().delete(List.of(name));
                 return;
             }
+            Instant now = repository.clock().instant();
+            if (written.isBefore(now.minus(LIFE.dividedBy(2)))) {
+                // A cleaner that has seen the old object expired may be about to delete it, renewed or not.
+                name = freshName();
+            }
             repository
                     .store()
                     .write(
                             name,
                             Envelope.LEASE.wrap(LeaseState.newBuilder()
                                     .addAllVersions(new TreeSet<>(versions))
-                                    .setExpires(Micros.of(
-                                            repository.clock().instant().plus(LIFE)))
+                                    .setExpires(Micros.of(now.plus(LIFE)))
                                     .setDescription(Epochs.describeProcess())
                                     .build()));
+            written = now;
         } catch (StorageException e) {
             LOG.log(Level.DEBUG, "reading without a lease", e);
         }
@@ -89,12 +102,22 @@ public final class Lease implements AutoCloseable {
                     ? repository.store().read(object.name())
                     : null;
             if (bytes != null) {
-                leases.put(
-                        object.name(),
-                        Envelope.LEASE.unwrap(repository.objects().address(object.name()), bytes, LeaseState.parser()));
+                leases.put(object.name(), parse(repository, object, bytes));
             }
         }
         return leases;
+    }
+
+    private static LeaseState parse(Repository repository, ObjectStore.Listed object, byte[] bytes) {
+        try {
+            return Envelope.LEASE.unwrap(repository.objects().address(object.name()), bytes, LeaseState.parser());
+        } catch (CorruptionException e) {
+            // Whatever it said has expired by now, and it must not stop cleanup for ever.
+            if (object.modified().plus(LIFE).isBefore(repository.clock().instant())) {
+                return LeaseState.getDefaultInstance();
+            }
+            throw e;
+        }
     }
 
     @Override

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class RootFile {
     private static final int REMEMBERED_SWAPS = 64;
     private static final int ATTEMPTS_AFTER_FAILURE = 3;
+    private static final int OVERTAKEN_FAILURES = 20;
     private static final Duration CONTENTION_LIMIT = Duration.ofMinutes(2);
 
     private final ObjectStore store;
@@ -99,6 +100,7 @@ public final class RootFile {
         turn.lock();
         try {
             long deadline = System.nanoTime() + CONTENTION_LIMIT.toNanos();
+            int failures = 0;
             for (int losses = 0; ; losses++) {
                 long start = System.nanoTime();
                 Read before = readTagged();
@@ -107,9 +109,10 @@ public final class RootFile {
                 T result;
                 try {
                     result = change.apply(after);
-                } catch (VersionExpiredException | CorruptionException e) {
-                    // Cleanup may have removed what a root that is no longer the newest led to.
-                    if (losses > 10 || read().getGeneration() == before.root.getGeneration()) {
+                } catch (VersionExpiredException | CorruptionException | StorageException e) {
+                    // Once this root is no longer the newest, cleanup may remove what it led to, and also a manifest
+                    // that is still being written for a number that another commit has taken.
+                    if (++failures > OVERTAKEN_FAILURES || read().getGeneration() == before.root.getGeneration()) {
                         throw e;
                     }
                     continue;
@@ -151,8 +154,7 @@ public final class RootFile {
                 failure = e;
             }
             // After an error, not even a refusal proves a loss. Only a later root does, by not naming this swap. While
-            // the
-            // root is unchanged the request may still be on its way, so the very same swap is sent again.
+            // the root is unchanged the request may still be on its way, so the very same swap is sent again.
             Root now;
             try {
                 now = read();

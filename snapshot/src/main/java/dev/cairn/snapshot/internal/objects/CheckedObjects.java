@@ -70,6 +70,13 @@ public final class CheckedObjects {
         check(file, store.checksum(name(file)));
     }
 
+    /** Whether a failed read was of an object that cleanup may delete, and that is not there. */
+    public boolean isGone(CorruptionException failure) {
+        String prefix = address("");
+        String name = failure.file().startsWith(prefix) ? failure.file().substring(prefix.length()) : "";
+        return ObjectName.parse(name).isPresent() && store.checksum(name) == null;
+    }
+
     public static boolean matches(FileRef file, Path local) {
         return Files.isRegularFile(local) && expected(file).equals(checksum(local));
     }

@@ -28,12 +28,15 @@ public final class FileCache implements AutoCloseable {
     private final long capacity;
     private final Map<Path, Long> inUse = new HashMap<>();
 
-    /** What an earlier process left, oldest first. It is used if it checks out, and is the first to make room. */
+    /** What an earlier process or a failed load left, oldest first. It is used if it checks out, and is the first to make room. */
     private final Map<Path, Long> leftovers = new LinkedHashMap<>();
 
     private final @Nullable ProcessLock lock;
     private @Nullable Scratch scratch;
     private boolean closing;
+
+    @SuppressWarnings("ThreadLocalUsage") // It is set only for the length of one call.
+    private final ThreadLocal<Boolean> keeping = ThreadLocal.withInitial(() -> false);
 
     /** Files in {@code kept} outlive this cache. Without that directory, any downloads go to a temporary one. */
     public FileCache(CheckedObjects objects, @Nullable Path kept, long capacity) {
@@ -118,8 +121,24 @@ public final class FileCache implements AutoCloseable {
     }
 
     public synchronized void release(Path path) {
-        if (inUse.remove(path) != null && !closing) {
+        Long length = inUse.remove(path);
+        if (length == null || closing) {
+            return;
+        }
+        if (keeping.get()) {
+            leftovers.put(path, length);
+        } else {
             LocalFiles.delete(path);
+        }
+    }
+
+    /** Runs an action on this thread. The files that it releases become leftovers, for another try to use. */
+    public void keepReleased(Runnable action) {
+        keeping.set(true);
+        try {
+            action.run();
+        } finally {
+            keeping.remove();
         }
     }
 
