@@ -1,5 +1,6 @@
 package dev.cairn;
 
+import dev.cairn.errors.CorruptionException;
 import dev.cairn.errors.VersionExpiredException;
 import dev.cairn.snapshot.internal.Cleanup;
 import dev.cairn.snapshot.internal.Lease;
@@ -7,6 +8,7 @@ import dev.cairn.snapshot.internal.Micros;
 import dev.cairn.snapshot.internal.Repository;
 import dev.cairn.snapshot.internal.Roots;
 import dev.cairn.snapshot.internal.Snapshots;
+import dev.cairn.snapshot.internal.format.FileRef;
 import dev.cairn.snapshot.internal.format.LogEntry;
 import dev.cairn.snapshot.internal.format.Root;
 import dev.cairn.snapshot.internal.format.Version;
@@ -163,9 +165,21 @@ final class StoreHandle implements Store {
         repository.root();
         return repository.store().list(ObjectName.SNAPSHOTS).stream()
                 .flatMap(object -> Snapshots.find(repository, object.name()).stream())
-                .map(file -> StoredVersion.describe(file.getName(), repository.snapshot(file)))
+                .flatMap(this::describe)
                 .sorted(Comparator.comparing(ShardSnapshot::time))
                 .toList();
+    }
+
+    /** Empty if cleanup has deleted the snapshot since it was listed. */
+    private Stream<ShardSnapshot> describe(FileRef snapshot) {
+        try {
+            return Stream.of(StoredVersion.describe(snapshot.getName(), repository.snapshot(snapshot)));
+        } catch (CorruptionException e) {
+            if (repository.objects().isGone(e)) {
+                return Stream.empty();
+            }
+            throw e;
+        }
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.cairn.table.internal.serve;
 
+import dev.cairn.errors.VersionExpiredException;
 import dev.cairn.snapshot.internal.Repository;
 import dev.cairn.snapshot.internal.Snapshots;
 import dev.cairn.snapshot.internal.format.LogEntry;
@@ -49,12 +50,22 @@ public final class ShardView extends HeldTables implements ShardReader {
 
     /** A snapshot belongs to no one version, so its stamps are looked up in what the branches know now. */
     private static StampMap publishedStamps(Repository repository) {
-        Root root = repository.root();
-        StampMap.Builder stamps = StampMap.newBuilder();
-        root.getBranchesList()
-                .forEach(branch -> StampMaps.join(
-                        stamps, repository.version(root, branch.getHead()).getStamps()));
-        return stamps.build();
+        for (int attempt = 1; ; attempt++) {
+            Root root = repository.root();
+            StampMap.Builder stamps = StampMap.newBuilder();
+            try {
+                root.getBranchesList()
+                        .forEach(branch -> StampMaps.join(
+                                stamps,
+                                repository.version(root, branch.getHead()).getStamps()));
+                return stamps.build();
+            } catch (VersionExpiredException e) {
+                // A head was superseded and cleaned up between the two reads.
+                if (attempt == 10) {
+                    throw e;
+                }
+            }
+        }
     }
 
     @Override

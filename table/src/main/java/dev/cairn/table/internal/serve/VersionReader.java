@@ -1,6 +1,7 @@
 package dev.cairn.table.internal.serve;
 
 import dev.cairn.errors.CairnException;
+import dev.cairn.errors.VersionExpiredException;
 import dev.cairn.kv.internal.ClosedException;
 import dev.cairn.kv.internal.Resources;
 import dev.cairn.snapshot.internal.Micros;
@@ -39,6 +40,8 @@ import org.jspecify.annotations.Nullable;
 public final class VersionReader extends SourcedTables implements GlobalReader {
     private static final System.Logger LOG = System.getLogger(VersionReader.class.getName());
 
+    private static final int LOAD_ATTEMPTS = 5;
+
     private final StoreContext context;
     private final String location;
     private final ReaderOptions options;
@@ -75,10 +78,9 @@ public final class VersionReader extends SourcedTables implements GlobalReader {
                 reader.tryRefresh();
             } else {
                 reader.confirmed = context.options().clock().instant();
-                reader.current = reader.prepare(context.open(options.at(), reader.mode));
+                reader.current = reader.load(options.at());
             }
             if (following) {
-                context.cache().evictTo(0);
                 reader.schedulePoll();
             }
             return reader;
@@ -96,9 +98,33 @@ public final class VersionReader extends SourcedTables implements GlobalReader {
         }
     }
 
+    /** With no lease, a branch's head can be superseded and cleaned up while it loads. The name then has a newer one. */
+    private OpenVersion load(Ref ref) {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return prepare(context.open(ref, mode));
+            } catch (VersionExpiredException e) {
+                if (attempt == LOAD_ATTEMPTS || !(ref instanceof Ref.Name)) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    /** Keeps what a failed load downloaded, in the place of what the last one did, so that each poll does not fetch it again. */
+    private void abandon(OpenVersion version) {
+        try {
+            if (current != null) {
+                context.cache().evictTo(0);
+            }
+        } finally {
+            context.cache().keepReleased(version::discard);
+        }
+    }
+
     /** A following reader downloads, checks and warms all of a version before it serves any. */
     private OpenVersion prepare(OpenVersion version) {
-        return Resources.orClose(List.<AutoCloseable>of(version::discard), () -> {
+        return Resources.orClose(List.<AutoCloseable>of(() -> abandon(version)), () -> {
             if (following) {
                 version.files().load(true);
                 version.catalog()
@@ -106,6 +132,7 @@ public final class VersionReader extends SourcedTables implements GlobalReader {
                         .forEach(
                                 table -> StampIndex.preload(version.state(table).versions()));
                 LastGood.save(location, options, version);
+                context.cache().evictTo(0);
             }
             return version;
         });
@@ -217,7 +244,7 @@ public final class VersionReader extends SourcedTables implements GlobalReader {
             }
             failure = null;
             return moved;
-        } catch (CairnException e) {
+        } catch (RuntimeException e) {
             failure = e;
             throw e;
         } finally {
@@ -226,7 +253,7 @@ public final class VersionReader extends SourcedTables implements GlobalReader {
     }
 
     private boolean moveTo(Ref ref) {
-        OpenVersion next = prepare(context.open(ref, mode));
+        OpenVersion next = load(ref);
         OpenVersion previous;
         synchronized (swapped) {
             previous = current();
@@ -266,7 +293,7 @@ public final class VersionReader extends SourcedTables implements GlobalReader {
     @Override
     public boolean awaitVersion(long version, Duration timeout) throws InterruptedException {
         long start = System.nanoTime();
-        long limit = TimeUnit.NANOSECONDS.convert(timeout);
+        long limit = Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
         while (true) {
             if (!following && current().number() < version) {
                 tryRefresh();

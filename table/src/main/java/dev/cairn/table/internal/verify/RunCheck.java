@@ -1,5 +1,7 @@
 package dev.cairn.table.internal.verify;
 
+import java.util.HashSet;
+import java.util.Set;
 import com.google.protobuf.ByteString;
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Row;
@@ -67,8 +69,17 @@ record RunCheck(StoreContext context, TableDef table, BucketRange buckets) {
         }
     }
 
-    /** Decodes every row, checks its lineage against the first version that has these runs, and returns their number. */
-    long rows(FileRef snapshot, List<SortedRun> runs, LongUnaryOperator versions, long version) {
+    /** How many rows some runs hold, and the distinct lineage stamps on them. */
+record Rows(long count, Set<Long> stamps) {}
+
+/** Checks that a version maps every stamp of its rows to itself or to an earlier one. */
+void lineage(FileRef snapshot, Rows rows, LongUnaryOperator versions, long version) {
+require(rows.stamps.stream().mapToLong(versions::applyAsLong).allMatch(number -> number > 0 && number <= version),
+snapshot, "a row has lineage that its version does not account for");
+}
+
+/** Decodes every row, and checks that none was changed before it was created. */
+Rows rows(FileRef snapshot, List<SortedRun> runs, LongUnaryOperator versions) {
         for (SortedRun run : runs) {
             for (int i = 1; i < run.getFilesCount(); i++) {
                 require(
@@ -85,22 +96,26 @@ record RunCheck(StoreContext context, TableDef table, BucketRange buckets) {
                 .toList();
         RowDecoder<Row> decoder = table.bind(columns).decoder();
         long rows = 0;
+Set<Long> stamps = new HashSet<>();
+LongUnaryOperator noting = stamp -> {
+stamps.add(stamp);
+return versions.applyAsLong(stamp);
+};
         try (SharedFiles.Use files = context.files().use(Supplier::get)) {
             for (KvCursor entries = files.read(runs).cursor(FIRST_KEY, PAST_LAST_KEY, false); entries.next(); rows++) {
                 Row row = decoder.decode(
                         RowBytes.of(entries.key().toArray(), entries.value().toArray())
-                                .versions(versions));
+                                .versions(noting));
                 require(
                         !table.lineage()
                                 || (row.get(Column.CREATED_VERSION) instanceof Long created
                                         && row.get(Column.UPDATED_VERSION) instanceof Long updated
-                                        && created <= updated
-                                        && updated <= version),
+                                        && created <= updated),
                         snapshot,
                         "a row has lineage that its version does not account for");
             }
         }
-        return rows;
+        return new Rows(rows, stamps);
     }
 
     private void require(boolean condition, FileRef file, String problem) {

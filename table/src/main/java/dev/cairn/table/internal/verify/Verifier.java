@@ -1,5 +1,6 @@
 package dev.cairn.table.internal.verify;
 
+import dev.cairn.snapshot.internal.Recent;
 import static java.util.Objects.requireNonNull;
 
 import dev.cairn.errors.CorruptionException;
@@ -10,9 +11,11 @@ import dev.cairn.snapshot.internal.Snapshots;
 import dev.cairn.snapshot.internal.format.FileRef;
 import dev.cairn.snapshot.internal.format.Root;
 import dev.cairn.snapshot.internal.format.ShardEntry;
+import dev.cairn.snapshot.internal.format.Snapshot;
 import dev.cairn.snapshot.internal.format.SortedRun;
 import dev.cairn.snapshot.internal.format.TableEntry;
 import dev.cairn.snapshot.internal.format.Version;
+import dev.cairn.table.BucketRange;
 import dev.cairn.table.VerifyReport;
 import dev.cairn.table.internal.catalog.Catalog;
 import dev.cairn.table.internal.catalog.StoredVersion;
@@ -34,7 +37,7 @@ public final class Verifier {
     private final StoreContext context;
     private final Repository repository;
     private final Map<Object, Optional<CorruptionException>> checked = new HashMap<>();
-    private final Map<List<Object>, Long> rowCounts = new HashMap<>();
+    private final Recent<RunCheck.Rows> scanned = new Recent<>(4096);
     private final Map<String, String> messages = new TreeMap<>();
     private final Map<String, Set<Long>> affected = new HashMap<>();
     private long files;
@@ -124,35 +127,39 @@ public final class Verifier {
             return;
         }
         Version version = repository.version(root, number);
-        boolean whole = allPass(version.getStamps().getFilesList().stream().map(file -> isWhole(number, file)));
+        boolean stampsWhole =
+                allPass(version.getStamps().getFilesList().stream().map(file -> isWhole(number, file)));
         LongUnaryOperator versions = context.versions(version.getStamps());
         Catalog catalog = context.catalog(version.getTablesList());
         Map<Integer, Long> rows = new HashMap<>();
+        boolean whole = stampsWhole;
         for (ShardEntry shard : version.getShardsList()) {
-            boolean readable = !shard.hasSnapshot()
-                    || (isWhole(number, shard.getSnapshot())
-                            && allPass(
-                                    Snapshots.files(repository.snapshot(shard)).map(file -> isWhole(number, file))));
-            whole &= readable;
-            for (TableDef table : whole ? catalog.tables() : List.<TableDef>of()) {
-                List<SortedRun> runs =
-                        Snapshots.part(repository.snapshot(shard), table.id()).getRunsList();
-                RunCheck check = new RunCheck(context, table, StoredVersion.range(shard));
+            if (shard.hasSnapshot() && !isWhole(number, shard.getSnapshot())) {
+                whole = false;
+                continue;
+            }
+            Snapshot snapshot = repository.snapshot(shard);
+            whole &= allPass(Snapshots.files(snapshot).map(file -> isWhole(number, file)));
+            BucketRange buckets = StoredVersion.range(shard);
+            // Damage to one file hides nothing in the others.
+            for (TableDef table : catalog.tables()) {
+                List<SortedRun> runs = Snapshots.part(snapshot, table.id()).getRunsList();
+                RunCheck check = new RunCheck(context, table, buckets);
                 List<Object> subject = List.of(
                         table.id(),
                         Snapshots.ssts(runs)
                                 .map(file -> file.getSst().getName())
                                 .toList());
                 whole &= allPass(Snapshots.ssts(runs)
-                                .map(file -> passesOnce(
-                                        number,
-                                        file.getFingerprint() + file.getSst().getName(),
-                                        () -> check.file(file))))
-                        && passesOnce(
-                                number,
-                                subject,
-                                () -> rowCounts.put(subject, check.rows(shard.getSnapshot(), runs, versions, number)));
-                rows.merge(table.id(), rowCounts.getOrDefault(subject, 0L), Long::sum);
+                                .map(file -> isWhole(number, file.getSst())
+                                        && isWhole(number, file.getIndex())
+                                        && passesOnce(number, List.of(file, buckets), () -> check.file(file))))
+                        && stampsWhole
+                        && passes(number, () -> {
+RunCheck.Rows found = scanned.get(subject, () -> check.rows(shard.getSnapshot(), runs, versions));
+check.lineage(shard.getSnapshot(), found, versions, number);
+rows.merge(table.id(), found.count(), Long::sum);
+});
             }
         }
         for (TableEntry table : version.getTablesList()) {
