@@ -1,5 +1,7 @@
 package dev.cairn.table.internal.serve;
 
+import dev.cairn.table.internal.catalog.TableDef;
+import java.util.function.Consumer;
 import dev.cairn.codec.Row;
 import dev.cairn.snapshot.internal.format.TableEntry;
 import dev.cairn.table.Diff;
@@ -12,9 +14,23 @@ import dev.cairn.table.internal.read.TableState;
 
 /** The implementation of {@link View}. */
 public final class VersionView extends HeldTables implements View {
+    private final Consumer<String> reads;
+
     /** Takes over one hold on the version. */
     public VersionView(OpenVersion version) {
+        this(version, name -> {});
+    }
+
+    /** Also tells {@code reads} the name of each table that is looked up. */
+    public VersionView(OpenVersion version, Consumer<String> reads) {
         super(version);
+        this.reads = reads;
+    }
+
+    @Override
+    protected TableDef lookUp(String name) {
+        reads.accept(name);
+        return super.lookUp(name);
     }
 
     @Override
@@ -35,6 +51,7 @@ public final class VersionView extends HeldTables implements View {
 
     @Override
     public Diff<Row> diff(View from, String table) {
+        reads.accept(table);
         return TableDiff.of(((VersionView) from)::open, this::open, table);
     }
 }
