@@ -1,6 +1,5 @@
 package dev.cairn.codec;
 
-import java.util.UUID;
 import dev.cairn.codec.internal.Limits;
 import dev.cairn.codec.internal.TypeText;
 import dev.cairn.errors.InvalidInputException;

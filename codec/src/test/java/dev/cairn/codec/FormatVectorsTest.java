@@ -1,5 +1,8 @@
 package dev.cairn.codec;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
 import dev.cairn.codec.internal.EncodedKey;
 import dev.cairn.codec.internal.RowBytes;
 import dev.cairn.codec.internal.Trailer;
@@ -12,8 +15,6 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 /** Reads the test vectors from {@code docs/formats.md}. Stored data depends on them, so they never change. */
 class FormatVectorsTest {
@@ -24,20 +25,27 @@ class FormatVectorsTest {
         List<List<String>> vectors = vectors("Key fields");
         for (List<String> vector : vectors) {
             Type type = Type.parse(vector.get(0));
-            assertThat(TestTable.keyedBy(List.of(type), 1, 1).key(value(type, vector.get(1))).bytes())
+            assertThat(TestTable.keyedBy(List.of(type), 1, 1)
+                            .key(value(type, vector.get(1)))
+                            .bytes())
                     .as("%s", vector)
                     .isEqualTo(bytes("0000" + vector.get(2)));
         }
         assertThat(vectors.stream().map(vector -> Type.parse(vector.get(0)).kind()))
-                .containsAll(Arrays.stream(Type.Kind.values()).filter(Type.Kind::canBeKey).toList());
+                .containsAll(Arrays.stream(Type.Kind.values())
+                        .filter(Type.Kind::canBeKey)
+                        .toList());
     }
 
     @Test
     void buckets() throws IOException {
         for (List<String> vector : vectors("Buckets")) {
-            List<Type> types = Arrays.stream(vector.get(0).split(" ", -1)).map(Type::parse).toList();
+            List<Type> types =
+                    Arrays.stream(vector.get(0).split(" ", -1)).map(Type::parse).toList();
             String[] texts = vector.get(1).split(" ", -1);
-            Object[] parts = IntStream.range(0, texts.length).mapToObj(i -> value(types.get(i), texts[i])).toArray();
+            Object[] parts = IntStream.range(0, texts.length)
+                    .mapToObj(i -> value(types.get(i), texts[i]))
+                    .toArray();
             EncodedKey key = TestTable.keyedBy(types, Integer.parseInt(vector.get(2)), Integer.parseInt(vector.get(3)))
                     .key(parts);
             assertThat(key.bucket()).as("%s", vector).isEqualTo(Integer.parseInt(vector.get(4)));
@@ -51,7 +59,8 @@ class FormatVectorsTest {
             List<Column> columns = ((Type.StructType) Type.parse("struct<" + vector.get(0) + ">")).fields();
             TestTable table = TestTable.holding(columns);
             RowBytes stored = RowBytes.of(table.key(1).bytes(), bytes(vector.get(2)));
-            assertThat(table.project(stored, columns.stream().map(Column::name).toList())).hasToString(vector.get(1));
+            assertThat(table.project(stored, columns.stream().map(Column::name).toList()))
+                    .hasToString(vector.get(1));
             assertThat(table.value(table.decode(stored), 0)).as("%s", vector).isEqualTo(bytes(vector.get(2)));
         }
     }

@@ -1,5 +1,7 @@
 package dev.cairn.codec;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.cairn.codec.internal.EncodedKey;
 import dev.cairn.codec.internal.Values;
 import java.math.BigDecimal;
@@ -13,7 +15,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class KeyOrderTest {
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3})

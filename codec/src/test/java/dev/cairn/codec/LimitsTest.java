@@ -1,10 +1,11 @@
 package dev.cairn.codec;
 
+import static dev.cairn.codec.TestTable.refused;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.math.BigDecimal;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.cairn.codec.TestTable.refused;
 
 /** Each limit that the documentation states is reached, and then passed by one. */
 class LimitsTest {
@@ -19,7 +20,8 @@ class LimitsTest {
     void rowSize() {
         TestTable table = TestTable.holding(List.of(Column.required("blob", Type.BYTES)));
         int largest = (64 << 20) - 9;
-        assertThat(table.value(Row.of("id", 1, "blob", new byte[largest]), 0).length).isEqualTo(64 << 20);
+        assertThat(table.value(Row.of("id", 1, "blob", new byte[largest]), 0).length)
+                .isEqualTo(64 << 20);
         refused(() -> table.value(Row.of("id", 1, "blob", new byte[largest + 1]), 0), "table 't'", "67108864");
         refused(() -> table.value(Row.of("id", 1, "blob", new byte[64 << 20]), 0), "table 't', field 'blob'");
     }
@@ -41,7 +43,8 @@ class LimitsTest {
             value = List.of(value);
         }
         TestTable table = TestTable.holding(List.of(Column.required("deep", deepest)));
-        assertThat(table.decode(table.encode(Row.of("id", 1, "deep", value))).get("deep")).isEqualTo(value);
+        assertThat(table.decode(table.encode(Row.of("id", 1, "deep", value))).get("deep"))
+                .isEqualTo(value);
         refused(() -> new Type.ListType(deepest, false), "32");
         refused(() -> new Type.MapType(Type.INT8, deepest, false), "32");
         refused(() -> new Type.StructType(List.of(Column.required("a", deepest))), "32");

@@ -15,6 +15,7 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+
 /** Seeded types and values that favour the extremes. Each value has the class that its kind names. */
 final class RandomValues {
     static final List<Type> KEY_TYPES = Stream.of(
@@ -24,7 +25,9 @@ final class RandomValues {
             .map(Type::parse)
             .toList();
 
-    private static final int[] CODE_POINTS = {0, 1, 'a', 'b', 0x7F, 0x80, 0xFF, 0xD7FF, 0xE000, 0xFFFD, 0x1F600, 0x10FFFF};
+    private static final int[] CODE_POINTS = {
+        0, 1, 'a', 'b', 0x7F, 0x80, 0xFF, 0xD7FF, 0xE000, 0xFFFD, 0x1F600, 0x10FFFF
+    };
     private static final byte[] BYTES = {0, 1, 2, 0x7F, -128, -2, -1};
     private static final double[] FLOATS = {0.0, -0.0, Double.NaN, Double.NEGATIVE_INFINITY, Double.MIN_VALUE, 1e300};
 
@@ -52,7 +55,8 @@ final class RandomValues {
 
     List<Column> columns(int count, int depth) {
         return IntStream.range(0, count)
-                .mapToObj(i -> new Column((i % 3 == 2 ? "a `b`, <\u00e9>" : "c") + i, type(depth), random.nextBoolean(), null))
+                .mapToObj(i ->
+                        new Column((i % 3 == 2 ? "a `b`, <\u00e9>" : "c") + i, type(depth), random.nextBoolean(), null))
                 .toList();
     }
 
@@ -73,12 +77,14 @@ final class RandomValues {
             case DATE -> date();
             case TIME -> time();
             case TIMESTAMP -> LocalDateTime.of(date(), time());
-            case INSTANT -> Instant.ofEpochSecond(
-                    between(Instant.MIN.getEpochSecond(), Instant.MAX.getEpochSecond()), between(0, 999_999_999));
+            case INSTANT ->
+                Instant.ofEpochSecond(
+                        between(Instant.MIN.getEpochSecond(), Instant.MAX.getEpochSecond()), between(0, 999_999_999));
             case UUID -> new UUID(anyLong(), anyLong());
-            case STRING -> random.ints(random.nextInt(5), 0, CODE_POINTS.length)
-                    .mapToObj(i -> Character.toString(CODE_POINTS[i]))
-                    .collect(Collectors.joining());
+            case STRING ->
+                random.ints(random.nextInt(5), 0, CODE_POINTS.length)
+                        .mapToObj(i -> Character.toString(CODE_POINTS[i]))
+                        .collect(Collectors.joining());
             case BYTES -> bytes();
             case LIST -> list((Type.ListType) type);
             case MAP -> map((Type.MapType) type);
@@ -89,16 +95,22 @@ final class RandomValues {
     Row row(List<Column> columns) {
         return Row.from(
                 columns.stream().map(Column::name).toList(),
-                columns.stream().map(column -> value(column.type(), column.nullable())).toList());
+                columns.stream()
+                        .map(column -> value(column.type(), column.nullable()))
+                        .toList());
     }
 
     /** The logical order of two values of one key type, worked out without the codec. */
     @SuppressWarnings("unchecked")
     static int compare(Object a, Object b) {
         if (a instanceof String || a instanceof UUID) {
-            return Arrays.compare(a.toString().codePoints().toArray(), b.toString().codePoints().toArray());
+            return Arrays.compare(
+                    a.toString().codePoints().toArray(),
+                    b.toString().codePoints().toArray());
         }
-        return a instanceof byte[] bytes ? Arrays.compareUnsigned(bytes, (byte[]) b) : ((Comparable<Object>) a).compareTo(b);
+        return a instanceof byte[] bytes
+                ? Arrays.compareUnsigned(bytes, (byte[]) b)
+                : ((Comparable<Object>) a).compareTo(b);
     }
 
     private long between(long least, long most) {
@@ -132,7 +144,8 @@ final class RandomValues {
         BigInteger size = random.nextInt(4) == 0
                 ? BigInteger.valueOf(anyLong()).abs()
                 : new BigInteger(random.nextInt(most.bitLength() + 3), random);
-        return new BigDecimal(random.nextBoolean() ? size.min(most) : size.min(most).negate(), type.scale());
+        return new BigDecimal(
+                random.nextBoolean() ? size.min(most) : size.min(most).negate(), type.scale());
     }
 
     private byte[] bytes() {
@@ -144,7 +157,9 @@ final class RandomValues {
     }
 
     private List<Object> list(Type.ListType type) {
-        return Stream.generate(() -> value(type.element(), type.nullable())).limit(random.nextInt(4)).toList();
+        return Stream.generate(() -> value(type.element(), type.nullable()))
+                .limit(random.nextInt(4))
+                .toList();
     }
 
     private Map<Object, Object> map(Type.MapType type) {

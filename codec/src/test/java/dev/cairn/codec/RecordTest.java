@@ -1,5 +1,9 @@
 package dev.cairn.codec;
 
+import static dev.cairn.codec.TestTable.refused;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.cairn.codec.internal.RowBytes;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -14,9 +18,6 @@ import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static dev.cairn.codec.TestTable.refused;
 
 class RecordTest {
     enum Status {
@@ -29,7 +30,10 @@ class RecordTest {
         }
     }
 
-    record Line(String item, @Decimal(precision = 6, scale = 2) List<BigDecimal> prices, @Nullable Status status) {}
+    record Line(
+            String item,
+            @Decimal(precision = 6, scale = 2) List<BigDecimal> prices,
+            @Nullable Status status) {}
 
     record Order(
             Long id,
@@ -41,8 +45,20 @@ class RecordTest {
             Map<Status, @Nullable List<String>> notes) {}
 
     record Scalars(
-            int id, boolean a, byte b, short c, long d, float e, double f, LocalDate g, LocalTime h, LocalDateTime i,
-            Instant j, UUID k, String l, byte @Nullable [] m) {}
+            int id,
+            boolean a,
+            byte b,
+            short c,
+            long d,
+            float e,
+            double f,
+            LocalDate g,
+            LocalTime h,
+            LocalDateTime i,
+            Instant j,
+            UUID k,
+            String l,
+            byte @Nullable [] m) {}
 
     @Test
     void aRecordGivesItsSchema() {
@@ -65,8 +81,13 @@ class RecordTest {
         Map<Status, List<String>> notes = new HashMap<>(Map.of(Status.PAID, List.of("", "b")));
         notes.put(Status.OPEN, null);
         Order order = new Order(
-                7L, Status.PAID, null, new BigDecimal("1.000000001"), line,
-                Arrays.asList(line, null, new Line("", List.of(), null)), notes);
+                7L,
+                Status.PAID,
+                null,
+                new BigDecimal("1.000000001"),
+                line,
+                Arrays.asList(line, null, new Line("", List.of(), null)),
+                notes);
         TestTable table = TestTable.of(Order.class);
         assertThat(table.decode(table.encode(order), Order.class)).isEqualTo(order);
         assertThat(table.decode(table.encode(order)).getString("status")).isEqualTo("PAID");
@@ -82,7 +103,8 @@ class RecordTest {
         TestTable table = TestTable.of(Scalars.class);
         for (int i = 0; i < 100; i++) {
             Row row = values.row(table.format().schema().columns());
-            assertThat(table.decode(table.encode(table.decode(table.encode(row), Scalars.class)))).isEqualTo(row);
+            assertThat(table.decode(table.encode(table.decode(table.encode(row), Scalars.class))))
+                    .isEqualTo(row);
         }
     }
 
@@ -120,7 +142,8 @@ class RecordTest {
     void recordsWithoutASchemaAreRefusedByComponent() {
         record Unknown(int id, Set<String> tags) {}
         record NullableKey(@Nullable String id) {}
-        record TooPrecise(int id, @Decimal(precision = 39, scale = 0) BigDecimal sum) {}
+        record TooPrecise(
+                int id, @Decimal(precision = 39, scale = 0) BigDecimal sum) {}
         refused(() -> TestTable.of(Unknown.class), "record Unknown, component 'tags'");
         refused(() -> TestTable.of(NullableKey.class), "key field 'id'");
         refused(() -> TestTable.of(TooPrecise.class), "record TooPrecise, component 'sum'", "38");

@@ -1,5 +1,9 @@
 package dev.cairn.codec;
 
+import static dev.cairn.codec.TestTable.refused;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.cairn.codec.internal.RowBytes;
 import dev.cairn.errors.CorruptionException;
 import java.util.ArrayList;
@@ -14,9 +18,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static dev.cairn.codec.TestTable.refused;
 
 class RowRoundTripTest {
     @ParameterizedTest
@@ -50,7 +51,8 @@ class RowRoundTripTest {
     @ParameterizedTest
     @CsvSource({"255,0", "256,1", "65535,1", "65536,2"})
     void offsetsWidenExactlyWhenTheyMust(int length, int shift) {
-        TestTable table = TestTable.holding(List.of(Column.required("a", Type.STRING), Column.required("b", Type.STRING)));
+        TestTable table =
+                TestTable.holding(List.of(Column.required("a", Type.STRING), Column.required("b", Type.STRING)));
         Row row = Row.of("id", 1, "a", "x".repeat(length - 1), "b", "y");
         assertThat(table.value(row, 0)[4]).isEqualTo((byte) shift);
         assertThat(table.decode(table.encode(row))).isEqualTo(row);
@@ -72,7 +74,8 @@ class RowRoundTripTest {
 
     @Test
     void aBadValueIsNamedByItsPath() {
-        TestTable table = TestTable.holding(List.of(Column.required("a", Type.parse("list<map<string,struct<n:int8>>>"))));
+        TestTable table =
+                TestTable.holding(List.of(Column.required("a", Type.parse("list<map<string,struct<n:int8>>>"))));
         Consumer<Object> put = struct -> table.encode(Row.of("id", 1, "a", List.of(Map.of(), Map.of("k", struct))));
         refused(() -> put.accept(Row.of("n", 128)), "table 't', field 'a[1]['k'].n'", "out of range");
         refused(() -> put.accept(Row.of("n", null)), "field 'a[1]['k'].n'", "found null");

@@ -1,5 +1,10 @@
 package dev.cairn.codec;
 
+import static dev.cairn.codec.PrimaryKey.primaryKey;
+import static dev.cairn.codec.TestTable.refused;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.cairn.errors.InvalidInputException;
 import java.math.BigDecimal;
 import java.util.List;
@@ -7,10 +12,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static dev.cairn.codec.PrimaryKey.primaryKey;
-import static dev.cairn.codec.TestTable.refused;
 
 class SchemaTest {
     private static final String JSON = """
@@ -53,10 +54,23 @@ class SchemaTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "", "int", "int32?", "list<", "list<int8>>", "struct<>", "struct<a:int8,a:int8>", "struct<`a:int8>",
-        "map<float32,int8>", "map<string?,int8>", "decimal", "decimal(0,0)", "decimal(39,0)", "decimal(2,3)"
-    })
+    @ValueSource(
+            strings = {
+                "",
+                "int",
+                "int32?",
+                "list<",
+                "list<int8>>",
+                "struct<>",
+                "struct<a:int8,a:int8>",
+                "struct<`a:int8>",
+                "map<float32,int8>",
+                "map<string?,int8>",
+                "decimal",
+                "decimal(0,0)",
+                "decimal(39,0)",
+                "decimal(2,3)"
+            })
     void badSpellingsAreRefused(String spelling) {
         assertThatThrownBy(() -> Type.parse(spelling)).isInstanceOf(InvalidInputException.class);
     }
@@ -67,13 +81,23 @@ class SchemaTest {
         for (int i = 0; i < 2000; i++) {
             Type type = values.type(0);
             Object value = values.value(type);
-            assertThat(new Object[] {Column.required("c", type).withDefault(value).defaultValue()})
+            assertThat(new Object[] {
+                        Column.required("c", type).withDefault(value).defaultValue()
+                    })
                     .isEqualTo(new Object[] {value});
         }
     }
 
     @ParameterizedTest
-    @CsvSource({"float32,1e39", "float64,-1e999", "float64,12d", "float32,0x1p3", "int8,128", "uuid,1-2-3-4-5", "boolean,yes"})
+    @CsvSource({
+        "float32,1e39",
+        "float64,-1e999",
+        "float64,12d",
+        "float32,0x1p3",
+        "int8,128",
+        "uuid,1-2-3-4-5",
+        "boolean,yes"
+    })
     void textThatIsNoValueOfItsTypeIsRefused(String type, String text) {
         refused(() -> new Column("c", Type.parse(type), false, text), "column 'c'", text);
     }

@@ -1,5 +1,7 @@
 package dev.cairn.codec;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.cairn.codec.internal.EncodedKey;
 import dev.cairn.codec.internal.KeyCodec;
 import dev.cairn.codec.internal.RecordShape;
@@ -11,14 +13,19 @@ import dev.cairn.errors.InvalidInputException;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 /** A schema with its codecs, as a table named {@code t} holds them. */
 record TestTable(RowFormat format, KeyCodec keys) {
     static final int SCHEMA_ID = 2;
 
     static TestTable of(Schema schema, int buckets) {
         return new TestTable(
-                new RowFormat(SCHEMA_ID, schema, IntStream.rangeClosed(1, schema.columns().size()).boxed().toList()),
+                new RowFormat(
+                        SCHEMA_ID,
+                        schema,
+                        IntStream.rangeClosed(1, schema.columns().size())
+                                .boxed()
+                                .toList()),
                 new KeyCodec("t", 1, schema, buckets));
     }
 
@@ -58,11 +65,14 @@ record TestTable(RowFormat format, KeyCodec keys) {
         RecordShape shape = RecordShape.of(record.getClass());
         return encode(Row.from(
                 shape.names(),
-                IntStream.range(0, shape.names().size()).mapToObj(i -> shape.get(record, i)).toList()));
+                IntStream.range(0, shape.names().size())
+                        .mapToObj(i -> shape.get(record, i))
+                        .toList()));
     }
 
     Row decode(RowBytes bytes) {
-        return RowDecoder.lazyRows("t", Map.of(SCHEMA_ID, format), Selected.all(format)).decode(bytes);
+        return RowDecoder.lazyRows("t", Map.of(SCHEMA_ID, format), Selected.all(format))
+                .decode(bytes);
     }
 
     Row project(RowBytes bytes, List<String> names) {
@@ -70,7 +80,11 @@ record TestTable(RowFormat format, KeyCodec keys) {
     }
 
     <T> T decode(RowBytes bytes, Class<T> type) {
-        return RowDecoder.records("t", Map.of(SCHEMA_ID, format), select(RecordShape.of(type).names()), type)
+        return RowDecoder.records(
+                        "t",
+                        Map.of(SCHEMA_ID, format),
+                        select(RecordShape.of(type).names()),
+                        type)
                 .decode(bytes);
     }
 
@@ -79,7 +93,9 @@ record TestTable(RowFormat format, KeyCodec keys) {
     }
 
     private List<Selected> select(List<String> names) {
-        return names.stream().map(name -> Selected.at(format, format.indexOf(name))).toList();
+        return names.stream()
+                .map(name -> Selected.at(format, format.indexOf(name)))
+                .toList();
     }
 
     static void refused(Runnable call, String... words) {

@@ -1,5 +1,9 @@
 package dev.cairn.table;
 
+import static dev.cairn.codec.PrimaryKey.primaryKey;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.cairn.Cairn;
 import dev.cairn.codec.Decimal;
 import dev.cairn.codec.Key;
@@ -21,14 +25,15 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static dev.cairn.codec.PrimaryKey.primaryKey;
 
 /** Each test gives bad input to a writer of two of three shards. None may change a row, a table or the version. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class BadInputTest {
-    record Order(int tenant, String id, String status, @Nullable @Decimal(precision = 6, scale = 2) BigDecimal total) {}
+    record Order(
+            int tenant,
+            String id,
+            String status,
+            @Nullable @Decimal(precision = 6, scale = 2) BigDecimal total) {}
 
     private String location;
     private StoreWriter writer;
@@ -45,13 +50,18 @@ class BadInputTest {
         orders = writer.table("orders", Order.class, primaryKey("tenant", "id"));
         archive = writer.table("archive", Order.class, primaryKey("tenant", "id"));
         rows = writer.table("orders");
-        stored = Stream.of(tenantIn(0), tenantIn(1)).sorted().map(tenant -> new Order(tenant, "a", "new", null)).toList();
+        stored = Stream.of(tenantIn(0), tenantIn(1))
+                .sorted()
+                .map(tenant -> new Order(tenant, "a", "new", null))
+                .toList();
         stored.forEach(orders::put);
         version = writer.publish().version();
     }
 
     private static WriterOptions options() {
-        return WriterOptions.defaults().store(StoreOptions.defaults().buckets(3).shards(3)).shards(Set.of(0, 1));
+        return WriterOptions.defaults()
+                .store(StoreOptions.defaults().buckets(3).shards(3))
+                .shards(Set.of(0, 1));
     }
 
     @AfterEach
@@ -72,7 +82,10 @@ class BadInputTest {
 
     /** Each shard has the one bucket of its own number. */
     private int tenantIn(int shard) {
-        return IntStream.range(0, 100).filter(tenant -> orders.key(tenant, "").bucket() == shard).findFirst().orElseThrow();
+        return IntStream.range(0, 100)
+                .filter(tenant -> orders.key(tenant, "").bucket() == shard)
+                .findFirst()
+                .orElseThrow();
     }
 
     private Order order(int shard) {
@@ -114,7 +127,10 @@ class BadInputTest {
 
     @Test
     void aDecimalThatWouldRoundOrOverflow() {
-        refused(() -> rows.put(row().with("total", new BigDecimal("1.005"))), "table 'orders', field 'total'", "rounded");
+        refused(
+                () -> rows.put(row().with("total", new BigDecimal("1.005"))),
+                "table 'orders', field 'total'",
+                "rounded");
         refused(() -> rows.put(row().with("total", 10_000)), "table 'orders', field 'total'", "out of range");
     }
 
@@ -169,7 +185,13 @@ class BadInputTest {
 
     @Test
     void aBatchThatCrossesShards() {
-        refused(() -> writer.batch().put(orders, order(0)).put(archive, order(1)).apply(), "table 'archive'", "shard");
+        refused(
+                () -> writer.batch()
+                        .put(orders, order(0))
+                        .put(archive, order(1))
+                        .apply(),
+                "table 'archive'",
+                "shard");
         refused(() -> orders.deleteAll(stored.stream().map(orders::keyOf).toList()), "table 'orders'", "shard");
     }
 
@@ -178,7 +200,8 @@ class BadInputTest {
         Key key = orders.keyOf(order(2));
         refused(() -> orders.put(order(2)), "table 'orders'", "bucket 2");
         refused(() -> orders.delete(key), "table 'orders'", "bucket 2");
-        try (ShardReader shard = Cairn.readShard(location, writer.snapshot().get(0).id())) {
+        try (ShardReader shard =
+                Cairn.readShard(location, writer.snapshot().get(0).id())) {
             for (TableReader<Order> table : List.of(orders, shard.table("orders", Order.class))) {
                 refused(() -> table.get(key), "table 'orders'", "bucket 2", "[tenant]");
                 refused(() -> table.multiGet(List.of(table.keyOf(order(0)), key)), "table 'orders'", "bucket 2");
@@ -190,7 +213,9 @@ class BadInputTest {
 
     @Test
     void aSecondWriterOnTheSameDirectory() {
-        assertThatThrownBy(() -> Cairn.open(location, options())).isInstanceOf(CairnException.class).hasMessageContaining(location);
+        assertThatThrownBy(() -> Cairn.open(location, options()))
+                .isInstanceOf(CairnException.class)
+                .hasMessageContaining(location);
         assertThatThrownBy(() -> Cairn.open(location, options().takeOver(true))).hasMessageContaining(location);
     }
 
@@ -198,7 +223,8 @@ class BadInputTest {
     void aReaderHasNoWayToWrite() {
         try (GlobalReader reader = Cairn.read(location);
                 View view = reader.view();
-                ShardReader shard = Cairn.readShard(location, writer.snapshot().get(0).id())) {
+                ShardReader shard =
+                        Cairn.readShard(location, writer.snapshot().get(0).id())) {
             for (Tables tables : List.of(reader, view, shard)) {
                 assertThat(tables).isNotInstanceOf(StoreWriter.class);
                 assertThat(tables.table("orders")).isNotInstanceOf(Table.class);
@@ -215,10 +241,18 @@ class BadInputTest {
         GlobalReader reader = Cairn.read(directory.toString());
         checkClosing(reader.view(), false);
         checkClosing(reader, true);
-        checkClosing(Cairn.readShard(directory.toString(), other.snapshot().get(0).id()), true);
+        checkClosing(
+                Cairn.readShard(directory.toString(), other.snapshot().get(0).id()), true);
         Batch batch = other.batch().put(table, order(1));
         checkClosing(other, true);
-        closed(() -> table.put(order(0)), batch::apply, other::publish, other::snapshot, () -> other.dropTable("orders"), reader::refresh, reader::view);
+        closed(
+                () -> table.put(order(0)),
+                batch::apply,
+                other::publish,
+                other::snapshot,
+                () -> other.dropTable("orders"),
+                reader::refresh,
+                reader::view);
     }
 
     private <T extends Tables & AutoCloseable> void checkClosing(T tables, boolean endsCursors) throws Exception {
@@ -227,7 +261,11 @@ class BadInputTest {
         Cursor<Order> cursor = table.scan(Scan.all());
         tables.close();
         tables.close();
-        closed(() -> table.get(key), () -> table.multiGet(List.of(key)), () -> table.scan(Scan.all()), () -> tables.table("orders"));
+        closed(
+                () -> table.get(key),
+                () -> table.multiGet(List.of(key)),
+                () -> table.scan(Scan.all()),
+                () -> tables.table("orders"));
         if (endsCursors) {
             closed(cursor::hasNext);
         } else {
@@ -239,7 +277,9 @@ class BadInputTest {
 
     private static void closed(Runnable... calls) {
         for (Runnable call : calls) {
-            assertThatThrownBy(call::run).isInstanceOf(IllegalStateException.class).hasMessageContaining("closed");
+            assertThatThrownBy(call::run)
+                    .isInstanceOf(IllegalStateException.class)
+                    .hasMessageContaining("closed");
         }
     }
 

@@ -1,5 +1,9 @@
 package dev.cairn.table;
 
+import static dev.cairn.codec.PrimaryKey.primaryKey;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.cairn.Cairn;
 import dev.cairn.codec.Key;
 import dev.cairn.errors.ConflictException;
@@ -11,15 +15,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static dev.cairn.codec.PrimaryKey.primaryKey;
-import java.util.concurrent.Semaphore;
 
 /** From writers, through shard snapshots and commits, to readers. */
 class ShardSnapshotTest {
@@ -50,7 +51,8 @@ class ShardSnapshotTest {
     private static List<Item> fill(StoreWriter writer, long value) {
         Table<Item> table = items(writer);
         List<Item> owned = everything(value).stream()
-                .filter(item -> writer.shards().values().stream().anyMatch(range -> range.contains(table.keyOf(item).bucket())))
+                .filter(item -> writer.shards().values().stream()
+                        .anyMatch(range -> range.contains(table.keyOf(item).bucket())))
                 .toList();
         owned.forEach(table::put);
         return owned;
@@ -108,7 +110,8 @@ class ShardSnapshotTest {
                 Store store = Cairn.store(location())) {
             List<Item> rows = fill(left, 1);
             fill(right, 1);
-            List<ShardSnapshot> both = List.of(left.snapshot().get(0), right.snapshotAsync().join().get(0));
+            List<ShardSnapshot> both =
+                    List.of(left.snapshot().get(0), right.snapshotAsync().join().get(0));
             assertThat(store.snapshots()).containsExactlyInAnyOrderElementsOf(both);
             assertThat(published()).isEmpty();
             try (ShardReader reader = Cairn.readShard(location(), both.get(0).id())) {
@@ -171,7 +174,9 @@ class ShardSnapshotTest {
     }
 
     private List<Path> sstFiles() {
-        return LocalFiles.list(Path.of(location(), "data")).stream().filter(file -> file.toString().endsWith(".sst")).toList();
+        return LocalFiles.list(Path.of(location(), "data")).stream()
+                .filter(file -> file.toString().endsWith(".sst"))
+                .toList();
     }
 
     @Test
@@ -182,13 +187,15 @@ class ShardSnapshotTest {
             AtomicInteger written = new AtomicInteger();
             Semaphore allowed = new Semaphore(0);
             AtomicBoolean stop = new AtomicBoolean();
-            CompletableFuture<Void> writes = CompletableFuture.runAsync(() -> {
-                for (allowed.acquireUninterruptibly(); !stop.get(); allowed.acquireUninterruptibly()) {
-                    Item item = new Item(written.get(), 0);
-                    writer.batch().put(items, item).put(copies, item).apply();
-                    written.incrementAndGet();
-                }
-            }, task -> new Thread(task).start());
+            CompletableFuture<Void> writes = CompletableFuture.runAsync(
+                    () -> {
+                        for (allowed.acquireUninterruptibly(); !stop.get(); allowed.acquireUninterruptibly()) {
+                            Item item = new Item(written.get(), 0);
+                            writer.batch().put(items, item).put(copies, item).apply();
+                            written.incrementAndGet();
+                        }
+                    },
+                    task -> new Thread(task).start());
             try {
                 for (int round = 0; round < 4; round++) {
                     int before = written.get();
@@ -198,7 +205,9 @@ class ShardSnapshotTest {
                     }
                     int acknowledged = written.get();
                     List<Integer> ids = new ArrayList<>();
-                    for (ShardSnapshot snapshot : round % 2 == 0 ? writer.snapshot() : writer.snapshotAsync().join()) {
+                    for (ShardSnapshot snapshot : round % 2 == 0
+                            ? writer.snapshot()
+                            : writer.snapshotAsync().join()) {
                         try (ShardReader reader = Cairn.readShard(location(), snapshot.id())) {
                             assertThat(all(reader, "copies")).isEqualTo(all(reader, "items"));
                             all(reader, "items").forEach(item -> ids.add(item.id()));
@@ -231,11 +240,13 @@ class ShardSnapshotTest {
                 assertThat(items.get(key)).contains(new Item(5, 2));
                 assertThat(all(held, "items")).isEqualTo(everything(1));
             }
-            try (GlobalReader earlier = Cairn.read(location(), ReaderOptions.defaults().at(Ref.version(first)))) {
+            try (GlobalReader earlier =
+                    Cairn.read(location(), ReaderOptions.defaults().at(Ref.version(first)))) {
                 assertThat(earlier.refresh()).isFalse();
                 assertThat(all(earlier, "items")).isEqualTo(everything(1));
             }
-            assertThatThrownBy(() -> Cairn.read(location(), ReaderOptions.defaults().at(Ref.version(99))))
+            assertThatThrownBy(() ->
+                            Cairn.read(location(), ReaderOptions.defaults().at(Ref.version(99))))
                     .isInstanceOf(InvalidInputException.class)
                     .hasMessageContaining("99");
         }

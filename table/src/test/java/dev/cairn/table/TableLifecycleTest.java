@@ -1,5 +1,9 @@
 package dev.cairn.table;
 
+import static dev.cairn.codec.PrimaryKey.primaryKey;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.cairn.Cairn;
 import dev.cairn.codec.Row;
 import dev.cairn.codec.Schema;
@@ -10,9 +14,6 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static dev.cairn.codec.PrimaryKey.primaryKey;
 
 class TableLifecycleTest {
     record Account(int tenant, long id, long balance) {}
@@ -29,11 +30,23 @@ class TableLifecycleTest {
         }
         try (StoreWriter writer = Cairn.open(directory.toString())) {
             Table<Row> accounts = writer.createTable("accounts", Schema.fromJson(SCHEMA.toJson()));
-            assertThat(accounts.get(accounts.key(1, 2)).orElseThrow().getLong("balance")).isEqualTo(3);
+            assertThat(accounts.get(accounts.key(1, 2)).orElseThrow().getLong("balance"))
+                    .isEqualTo(3);
             record Other(int tenant, long id, String balance) {}
-            differs(() -> writer.createTable("accounts", Schema.of(Other.class, SCHEMA.primaryKey())), "balance", "int64", "string");
-            differs(() -> writer.createTable("accounts", Schema.of(Account.class, primaryKey("id"))), "[id]", "[tenant, id]");
-            differs(() -> writer.createTable("accounts", SCHEMA, TableOptions.defaults().layout(Layout.SIZE)), "size", "speed");
+            differs(
+                    () -> writer.createTable("accounts", Schema.of(Other.class, SCHEMA.primaryKey())),
+                    "balance",
+                    "int64",
+                    "string");
+            differs(
+                    () -> writer.createTable("accounts", Schema.of(Account.class, primaryKey("id"))),
+                    "[id]",
+                    "[tenant, id]");
+            differs(
+                    () -> writer.createTable(
+                            "accounts", SCHEMA, TableOptions.defaults().layout(Layout.SIZE)),
+                    "size",
+                    "speed");
         }
     }
 
@@ -107,8 +120,11 @@ class TableLifecycleTest {
 
     @Test
     void aCursorSeesOneStateAcrossShards() {
-        List<Account> accounts = IntStream.range(0, 3000).mapToObj(i -> new Account(i, 0, 1)).toList();
-        try (StoreWriter writer = Cairn.open(directory.toString(), WriterOptions.defaults().store(StoreOptions.defaults().shards(3)))) {
+        List<Account> accounts =
+                IntStream.range(0, 3000).mapToObj(i -> new Account(i, 0, 1)).toList();
+        try (StoreWriter writer = Cairn.open(
+                directory.toString(),
+                WriterOptions.defaults().store(StoreOptions.defaults().shards(3)))) {
             Table<Account> table = writer.table("accounts", Account.class, SCHEMA.primaryKey());
             accounts.forEach(table::put);
             try (Cursor<Account> cursor = table.scan(Scan.all())) {

@@ -1,5 +1,10 @@
 package dev.cairn.tests;
 
+import static dev.cairn.codec.PrimaryKey.primaryKey;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.cairn.Cairn;
 import dev.cairn.codec.Row;
 import dev.cairn.table.Cursor;
@@ -16,7 +21,9 @@ import dev.cairn.table.TableOptions;
 import dev.cairn.table.TableReader;
 import dev.cairn.table.Tables;
 import dev.cairn.table.WriterOptions;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -27,13 +34,6 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static dev.cairn.codec.PrimaryKey.primaryKey;
-
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
 
 /** Readers in another process, without RocksDB, beside a writer that is open and has unpublished writes. */
 class ReaderProcessTest {
@@ -72,7 +72,11 @@ class ReaderProcessTest {
 
     private static void fill(StoreWriter writer, long value) {
         for (Layout layout : Layout.values()) {
-            Table<Item> table = writer.table(layout.name(), Item.class, primaryKey("id"), TableOptions.defaults().layout(layout));
+            Table<Item> table = writer.table(
+                    layout.name(),
+                    Item.class,
+                    primaryKey("id"),
+                    TableOptions.defaults().layout(layout));
             IntStream.range(0, ITEMS).forEach(id -> table.put(new Item(id, value)));
         }
     }
@@ -98,7 +102,8 @@ class ReaderProcessTest {
             assertThatThrownBy(() -> Class.forName("org.rocksdb.RocksDB")).isInstanceOf(ClassNotFoundException.class);
             BufferedReader in = new BufferedReader(new InputStreamReader(System.in, UTF_8));
             String line = in.readLine();
-            try (GlobalReader reader = Cairn.read(arguments[0], ReaderOptions.defaults().store(READ_ONLY))) {
+            try (GlobalReader reader =
+                    Cairn.read(arguments[0], ReaderOptions.defaults().store(READ_ONLY))) {
                 for (; !line.isEmpty(); line = in.readLine()) {
                     reader.refresh();
                     long shards = 0;

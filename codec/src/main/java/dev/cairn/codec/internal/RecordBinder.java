@@ -1,11 +1,11 @@
 package dev.cairn.codec.internal;
 
-import java.time.DateTimeException;
 import dev.cairn.codec.Column;
 import dev.cairn.errors.InvalidInputException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.time.DateTimeException;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;

@@ -1,15 +1,15 @@
 package dev.cairn.kv.internal.sst;
 
 import dev.cairn.errors.CairnException;
-import java.lang.System.Logger.Level;
-import java.util.concurrent.atomic.AtomicBoolean;
 import dev.cairn.kv.internal.Gate;
 import dev.cairn.kv.internal.KvCursor;
 import dev.cairn.kv.internal.KvReader;
 import dev.cairn.kv.internal.MergingCursor;
 import dev.cairn.kv.internal.Slice;
+import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** Sorted runs, newest first, read as one: the first run that holds a key wins. */

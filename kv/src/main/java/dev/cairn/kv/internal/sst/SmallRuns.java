@@ -3,6 +3,7 @@ package dev.cairn.kv.internal.sst;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.stream.IntStream;
+
 /**
  * One table in memory that tells which of a set's small runs may hold a key, so that a get pays one cache miss for them
  * all rather than one for each. It is filled from the tags in their hash indexes, and reads no row.

@@ -1,5 +1,9 @@
 package dev.cairn.kv.internal.sst;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.cairn.errors.CorruptionException;
 import dev.cairn.kv.internal.Gate;
 import dev.cairn.kv.internal.KvReader;
@@ -19,9 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 /** Whatever happens to a file's bytes, a read gives the right answer or names the damaged file. */
 class DamageTest {
     private final byte[][] keys = IntStream.range(0, 400)
@@ -93,17 +95,20 @@ class DamageTest {
         byte[] bytes = Files.readAllBytes(sst);
         bytes[bytes.length / 2]++;
         Files.write(sst, bytes);
-        assertThatThrownBy(() -> HashIndexWriter.write(sst, OpenRuns.indexOf(sst))).isInstanceOf(CorruptionException.class);
+        assertThatThrownBy(() -> HashIndexWriter.write(sst, OpenRuns.indexOf(sst)))
+                .isInstanceOf(CorruptionException.class);
     }
 
     /** Of each eight keys, one is deleted and one is absent. */
     private Path write(String name, boolean compressed) {
         Path target = directory.resolve(name);
         try (Scratch scratch = Scratch.in(directory);
-                SstWriter writer = new SstWriter(compressed, scratch, file -> LocalFiles.io("move", () -> Files.move(file, target)))) {
+                SstWriter writer = new SstWriter(
+                        compressed, scratch, file -> LocalFiles.io("move", () -> Files.move(file, target)))) {
             for (int i = 0; i < keys.length; i++) {
                 if (i % 8 != 7) {
-                    writer.add(keys[i], i % 8 == 3 ? null : ("row " + i + " of a table, with some text").getBytes(UTF_8));
+                    writer.add(
+                            keys[i], i % 8 == 3 ? null : ("row " + i + " of a table, with some text").getBytes(UTF_8));
                 }
             }
             writer.finish();
@@ -112,8 +117,10 @@ class DamageTest {
     }
 
     private List<String> read(Function<KvReader, List<String>> read) {
-        try (IndexedSst file = IndexedSst.open(sst, OpenRuns.indexOf(sst), summary.fingerprint(), new BlockCache(1 << 20))) {
-            return read.apply(new RunSet(List.of(new Run(List.of(OpenRuns.part(summary, file)))), new Gate("the file")));
+        try (IndexedSst file =
+                IndexedSst.open(sst, OpenRuns.indexOf(sst), summary.fingerprint(), new BlockCache(1 << 20))) {
+            return read.apply(
+                    new RunSet(List.of(new Run(List.of(OpenRuns.part(summary, file)))), new Gate("the file")));
         }
     }
 

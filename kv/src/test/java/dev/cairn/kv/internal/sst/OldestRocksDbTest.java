@@ -1,5 +1,9 @@
 package dev.cairn.kv.internal.sst;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import dev.cairn.kv.internal.Scratch;
 import dev.cairn.kv.internal.Slice;
 import dev.cairn.kv.internal.rocks.Family;
@@ -21,10 +25,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.rocksdb.RocksDB;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-
 
 /** The oldest supported RocksDB and the current one read each other's files. Two in one process would crash it. */
 class OldestRocksDbTest {
@@ -35,7 +35,9 @@ class OldestRocksDbTest {
     void eachReadsWhatTheOtherWrote(@TempDir Path directory) throws Exception {
         write(directory.resolve("new"));
         String classPath = Stream.concat(
-                        Stream.of(Path.of("target", "oldest-rocksdb.jar").toAbsolutePath().toString()),
+                        Stream.of(Path.of("target", "oldest-rocksdb.jar")
+                                .toAbsolutePath()
+                                .toString()),
                         Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator, -1))
                                 .filter(entry -> !entry.contains("rocksdbjni")))
                 .collect(Collectors.joining(File.pathSeparator));

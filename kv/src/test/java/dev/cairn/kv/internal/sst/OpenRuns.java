@@ -5,6 +5,7 @@ import dev.cairn.kv.internal.Resources;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+
 /** SST files, indexed and opened as a published snapshot's are. */
 final class OpenRuns implements AutoCloseable {
     final List<IndexedSst> files = new ArrayList<>();
@@ -14,7 +15,9 @@ final class OpenRuns implements AutoCloseable {
 
     OpenRuns(List<List<Path>> paths) {
         BlockCache cache = new BlockCache(64 << 10);
-        runs = paths.stream().map(run -> new Run(run.stream().map(sst -> open(sst, cache)).toList())).toList();
+        runs = paths.stream()
+                .map(run -> new Run(run.stream().map(sst -> open(sst, cache)).toList()))
+                .toList();
         reader = new RunSet(runs, gate);
     }
 

@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
+
 /** Reads through the read contract, with the results as text that a failed assertion can show. */
 final class Reads {
     static final byte[] LOWEST = {};

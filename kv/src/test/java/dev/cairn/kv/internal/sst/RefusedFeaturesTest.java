@@ -1,5 +1,7 @@
 package dev.cairn.kv.internal.sst;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.cairn.errors.NewerFormatException;
 import dev.cairn.kv.internal.LocalFiles;
 import java.nio.file.Path;
@@ -9,11 +11,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.CompressionType;
 import org.rocksdb.FlushOptions;
+import org.rocksdb.IndexType;
 import org.rocksdb.Options;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import org.rocksdb.IndexType;
 
 /** Files that RocksDB can write and Cairn never does are refused by name, before they can be published. */
 class RefusedFeaturesTest {
@@ -54,7 +55,11 @@ class RefusedFeaturesTest {
 
     @Test
     void aPartitionedIndex() throws RocksDBException {
-        refused("block index", table().setIndexType(IndexType.kTwoLevelIndexSearch), CompressionType.NO_COMPRESSION, db -> {});
+        refused(
+                "block index",
+                table().setIndexType(IndexType.kTwoLevelIndexSearch),
+                CompressionType.NO_COMPRESSION,
+                db -> {});
     }
 
     @Test

@@ -1,5 +1,7 @@
 package dev.cairn.kv.internal.sst;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.cairn.kv.internal.KvCursor;
 import dev.cairn.kv.internal.KvReader;
 import dev.cairn.kv.internal.Resources;
@@ -20,7 +22,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** The Java reader gives what RocksDB gives on the same checkpoint. */
 class RocksOracleTest {
     private static final int TABLE = 1;
@@ -114,7 +116,11 @@ class RocksOracleTest {
     }
 
     private void write(RocksShard shard, int count) {
-        shard.write(Stream.generate(() -> new Mutation(TABLE, anyKey(), anyValue())).limit(count).toList(), false);
+        shard.write(
+                Stream.generate(() -> new Mutation(TABLE, anyKey(), anyValue()))
+                        .limit(count)
+                        .toList(),
+                false);
     }
 
     /** Each pin makes RocksDB keep one more entry of these keys, until they span several blocks. */
@@ -146,7 +152,9 @@ class RocksOracleTest {
     private void compare(KvReader java, KvReader rocks) {
         assertThat(Reads.gets(java, keys)).isEqualTo(Reads.gets(rocks, keys));
         byte[][] batch = Stream.generate(this::nearKey).limit(500).toArray(byte[][]::new);
-        assertThat(Reads.multiGet(java, batch)).isEqualTo(Reads.gets(rocks, batch)).isEqualTo(Reads.gets(java, batch));
+        assertThat(Reads.multiGet(java, batch))
+                .isEqualTo(Reads.gets(rocks, batch))
+                .isEqualTo(Reads.gets(java, batch));
         for (boolean reverse : new boolean[] {false, true}) {
             assertThat(Reads.scan(java, reverse)).isNotEmpty().isEqualTo(Reads.scan(rocks, reverse));
             for (int i = 0; i < 10; i++) {
@@ -161,7 +169,10 @@ class RocksOracleTest {
     }
 
     private void compareSeeks(KvReader java, KvReader rocks, boolean reverse) {
-        byte[][] points = Stream.generate(this::nearKey).limit(8).sorted(Arrays::compareUnsigned).toArray(byte[][]::new);
+        byte[][] points = Stream.generate(this::nearKey)
+                .limit(8)
+                .sorted(Arrays::compareUnsigned)
+                .toArray(byte[][]::new);
         try (KvCursor found = java.cursor(points[0], points[7], reverse);
                 KvCursor expected = rocks.cursor(points[0], points[7], reverse)) {
             for (int i = 0; i < 8; i++) {

@@ -1,5 +1,8 @@
 package dev.cairn.kv.internal.sst;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.cairn.errors.CorruptionException;
 import dev.cairn.kv.internal.Scratch;
 import dev.cairn.kv.internal.Slice;
@@ -13,8 +16,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 class SmallRunsTest {
     private static final int RUNS = 12;
     private static final int KEYS = 3000;
@@ -43,7 +45,8 @@ class SmallRunsTest {
             assertThat(probes).isLessThan(2 * KEYS);
 
             open.reader.warm();
-            List<String> expected = IntStream.range(0, KEYS).mapToObj(SmallRunsTest::newest).toList();
+            List<String> expected =
+                    IntStream.range(0, KEYS).mapToObj(SmallRunsTest::newest).toList();
             assertThat(Reads.gets(open.reader, keys)).isEqualTo(expected);
             assertThat(Reads.multiGet(open.reader, keys)).isEqualTo(expected);
         }
@@ -54,7 +57,8 @@ class SmallRunsTest {
         try (Scratch scratch = Scratch.in(directory)) {
             List<List<Path>> files = write(scratch);
             try (OpenRuns open = new OpenRuns(files);
-                    RandomAccessFile index = new RandomAccessFile(OpenRuns.indexOf(files.get(1).get(0)).toFile(), "rw")) {
+                    RandomAccessFile index = new RandomAccessFile(
+                            OpenRuns.indexOf(files.get(1).get(0)).toFile(), "rw")) {
                 index.seek(HashIndex.HEADER);
                 index.write(new byte[256]);
                 open.reader.warm();
@@ -74,7 +78,12 @@ class SmallRunsTest {
     }
 
     private static String newest(int key) {
-        byte[] value = value(IntStream.range(0, RUNS).filter(run -> holds(run, key)).findFirst().orElseThrow(), key);
+        byte[] value = value(
+                IntStream.range(0, RUNS)
+                        .filter(run -> holds(run, key))
+                        .findFirst()
+                        .orElseThrow(),
+                key);
         return value == null ? Reads.ABSENT : Reads.show(new Slice().set(value));
     }
 
