@@ -24,5 +24,11 @@
       <groupId>dev.cairn</groupId>
       <artifactId>cairn-s3</artifactId>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>
