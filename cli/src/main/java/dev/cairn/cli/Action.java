@@ -1,0 +1,20 @@
+package dev.cairn.cli;
+
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+/** A subcommand. Its call returns the exit code. */
+abstract class Action implements Callable<Integer> {
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    final CommandSpec root() {
+        return requireNonNull(spec).root();
+    }
+
+    final Terminal terminal() {
+        return ((Main) root().userObject()).terminal();
+    }
+}

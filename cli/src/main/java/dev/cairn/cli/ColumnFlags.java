@@ -1,0 +1,48 @@
+package dev.cairn.cli;
+
+import picocli.CommandLine.Option;
+import dev.cairn.codec.Column;
+import dev.cairn.codec.Row;
+import dev.cairn.codec.Type;
+import dev.cairn.errors.InvalidInputException;
+import dev.cairn.table.TableReader;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+/** The options that choose a read's columns. */
+final class ColumnFlags {
+    private static final List<Column> LINEAGE = List.of(Column.nullable(Column.ROW_ID, Type.STRING),
+            Column.nullable(Column.CREATED_VERSION, Type.INT64), Column.nullable(Column.UPDATED_VERSION, Type.INT64));
+
+    @Option(names = "--columns", split = ",", paramLabel = "COLUMN", description = "Only these columns, in this order.")
+    private List<String> columns = new ArrayList<>();
+
+    @Option(names = "--lineage", description = "Add each row's id, and the versions that created and last changed it.")
+    private boolean lineage;
+
+    List<Column> columns(TableReader<Row> table) {
+        if (lineage && !table.options().lineage()) {
+            throw new InvalidInputException("table '" + table.name() + "' has no lineage; that is chosen with --lineage when a table is created");
+        }
+        Map<String, Column> known = new LinkedHashMap<>();
+        table.schema().columns().forEach(column -> known.put(column.name(), column));
+        if (table.options().lineage()) {
+            LINEAGE.forEach(column -> known.put(column.name(), column));
+        }
+        List<Column> chosen = new ArrayList<>(columns.isEmpty() ? table.schema().columns()
+                : columns.stream().map(name -> known.get(Arguments.column(name, known.keySet()))).toList());
+        if (lineage) {
+            chosen.addAll(LINEAGE.stream().filter(column -> !chosen.contains(column)).toList());
+        }
+        return chosen;
+    }
+
+    List<String> names(TableReader<Row> table) {
+        return columns(table).stream().map(Column::name).toList();
+    }
+
+    TableReader<Row> project(TableReader<Row> table) {
+        return columns.isEmpty() && !lineage ? table : table.project(names(table).toArray(String[]::new));
+    }
+}

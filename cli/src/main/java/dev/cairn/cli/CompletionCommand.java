@@ -1,0 +1,12 @@
+package dev.cairn.cli;
+
+import picocli.CommandLine.Command;
+import picocli.AutoComplete;
+@Command(description = "Print a completion script for bash and zsh.", footer = "  source <(cairn completion)")
+final class CompletionCommand extends Action {
+    @Override
+    public Integer call() {
+        terminal().printText(AutoComplete.bash("cairn", root().commandLine()));
+        return Exit.DONE;
+    }
+}

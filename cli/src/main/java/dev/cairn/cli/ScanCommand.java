@@ -1,0 +1,26 @@
+package dev.cairn.cli;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import dev.cairn.codec.Row;
+import dev.cairn.table.Cursor;
+import dev.cairn.table.Store;
+import dev.cairn.table.TableReader;
+import dev.cairn.table.View;
+@Command(description = "Print rows in key order.", footer = {"  cairn scan data orders --prefix 7 --reverse --limit 20", "  cairn scan data orders --from 7 --from 100 --to 8 --format json"})
+final class ScanCommand extends TableAction {
+    @Mixin private ScanFlags range = new ScanFlags();
+    @Mixin private ColumnFlags columns = new ColumnFlags();
+    @Mixin private AtFlag at = new AtFlag();
+
+    @Override
+    int run(Store store) {
+        try (View view = store.view(at.ref())) {
+            TableReader<Row> rows = table(view);
+            try (Cursor<Row> cursor = columns.project(rows).scan(range.scan(rows.schema()))) {
+                terminal().print(columns.names(rows), cursor);
+            }
+        }
+        return Exit.DONE;
+    }
+}

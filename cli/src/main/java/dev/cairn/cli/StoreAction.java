@@ -1,0 +1,41 @@
+package dev.cairn.cli;
+
+import picocli.CommandLine.Parameters;
+import dev.cairn.Cairn;
+import dev.cairn.codec.Row;
+import dev.cairn.table.CommitResult;
+import dev.cairn.table.Store;
+import dev.cairn.table.StoreOptions;
+import java.io.IOException;
+import java.util.List;
+/** A subcommand on a store that exists. */
+abstract class StoreAction extends Action {
+    @Parameters(index = "0", paramLabel = "STORE", description = "A directory, or an s3:// address.")
+    private String location = "";
+
+    /** Does the work, and returns the exit code. */
+    abstract int run(Store store) throws IOException;
+
+    @Override
+    public final Integer call() throws IOException {
+        // Without leases, reading writes nothing.
+        try (Store store = Cairn.store(location, StoreOptions.defaults().leases(false))) {
+            return run(store);
+        }
+    }
+
+    final int done(CommitResult result) {
+        terminal().print(result);
+        return Exit.DONE;
+    }
+
+    final int done(Row result) {
+        terminal().print(result);
+        return Exit.DONE;
+    }
+
+    final int notFound(String table, List<String> key) {
+        terminal().say("cairn: table '" + table + "' has no row with key " + key);
+        return Exit.NOT_FOUND;
+    }
+}

@@ -1,0 +1,80 @@
+package dev.cairn.cli.files;
+
+import dev.cairn.codec.internal.BadValue;
+import dev.cairn.codec.internal.Limits;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+/** The objects of JSON Lines, or of a JSON array. */
+final class JsonRecords implements Records {
+    private final TextFile.Open file;
+    private final JsonParser parser;
+    private final List<String> names = new ArrayList<>();
+    private final Map<String, Integer> indexes = new HashMap<>();
+    private boolean inArray;
+    private long line;
+    private @Nullable String problem;
+
+    JsonRecords(TextFile.Open file) throws IOException {
+        this.file = file;
+        parser = Json.FACTORY.createParser(file.text());
+    }
+
+    @Override
+    public @Nullable Object @Nullable [] next() throws IOException {
+        try {
+            JsonToken token = parser.nextToken();
+            while (token == (inArray ? JsonToken.END_ARRAY : JsonToken.START_ARRAY)) {
+                inArray = !inArray;
+                token = parser.nextToken();
+            }
+            if (token == null) {
+                return null;
+            }
+            line = parser.currentTokenLocation().getLineNr();
+            if (token != JsonToken.START_OBJECT) {
+                Object found = Json.read(parser);
+                problem = "expected an object, found " + (found == null ? "null" : BadValue.show(Cells.text(found)));
+                return new @Nullable Object[] {found};
+            }
+            problem = null;
+            return cells(Json.readObject(parser));
+        } catch (JsonProcessingException e) {
+            throw new IOException("line " + parser.currentLocation().getLineNr() + ": bad JSON: "
+                    + e.getOriginalMessage().replaceFirst("(?s) \\((start marker|for \\w+ starting) at .*", ""), e);
+        }
+    }
+
+    private @Nullable Object[] cells(Map<String, @Nullable Object> fields) throws IOException {
+        for (String name : fields.keySet()) {
+            if (indexes.putIfAbsent(name, names.size()) == null) {
+                names.add(name);
+            }
+        }
+        if (names.size() > Limits.COLUMNS) {
+            throw new IOException("line " + line + ": there are more than " + Limits.COLUMNS + " columns, which is the limit");
+        }
+        return names.stream().map(fields::get).toArray();
+    }
+
+    @Override
+    public List<String> names() { return names; }
+
+    @Override
+    public long position() { return line; }
+
+    @Override
+    public double progress() throws IOException { return file.progress(); }
+
+    @Override
+    public @Nullable String problem() { return problem; }
+
+    @Override
+    public void close() throws IOException { file.close(); }
+}

@@ -1,0 +1,100 @@
+package dev.cairn.cli.files;
+
+import dev.cairn.codec.Type;
+import dev.cairn.codec.internal.BadValue;
+import dev.cairn.errors.InvalidInputException;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import dev.cairn.cli.files.Dialect.DateOrder;
+import dev.cairn.cli.files.Dialect.DecimalMark;
+/** What a pass over a whole file found: its columns, the types that fit them, and how their values are spelled. */
+public final class Survey {
+    private final DataFile file;
+    private final List<String> names;
+    private final List<ColumnProfile> profiles;
+    private final List<Type> stated;
+
+    Survey(DataFile file, List<String> names, List<ColumnProfile> profiles, List<Type> stated) {
+        this.file = file;
+        this.names = List.copyOf(names);
+        this.profiles = profiles;
+        this.stated = stated;
+    }
+
+    /** The file's columns, less those with neither a name nor a value. */
+    public List<String> names() {
+        return IntStream.range(0, names.size())
+                .filter(i -> !names.get(i).equals(CsvRecords.unnamed(i)) || !stated.isEmpty() || !profiles.get(i).isEmpty())
+                .mapToObj(names::get).toList();
+    }
+
+    /** The type that holds all of a column without loss. */
+    public Type type(String column) {
+        if (!stated.isEmpty()) {
+            return stated.get(index(column));
+        }
+        ColumnProfile profile = profiles.get(index(column));
+        DecimalMark mark = mark(profile);
+        // Between commas, "1,2" is as likely a list as a number. Text loses neither.
+        boolean doubtful = mark == DecimalMark.COMMA && file.dialect().decimalMark() == null && file.delimiter() == ',';
+        return profile.type(mark == null || doubtful ? DecimalMark.POINT : mark);
+    }
+
+    int index(String column) {
+        return names.indexOf(column);
+    }
+
+    /** The reader of a column's cells as a type. It refuses a column that can be read in two ways. */
+    Cells cells(String column, Type type) {
+        ColumnProfile profile = profiles.get(index(column));
+        DecimalMark mark = mark(profile);
+        DateOrder order = order(profile);
+        switch (type.kind()) {
+            case INT8, INT16, INT32, INT64, FLOAT32, FLOAT64, DECIMAL -> refuse(mark == null ? profile.numberDoubt() : null, column,
+                    "may have a decimal mark or a thousands separator; name the decimal mark with --decimal-mark point or --decimal-mark comma");
+            case DATE, TIMESTAMP, INSTANT -> refuse(order == null ? profile.dateDoubt() : null, column,
+                    "may have the day or the month first; say which with --date-order dmy or --date-order mdy");
+            default -> {}
+        }
+        return new Cells(mark == DecimalMark.COMMA ? ',' : '.', order);
+    }
+
+    private void refuse(ColumnProfile.@Nullable Doubt doubt, String column, String problem) {
+        if (doubt != null) {
+            throw new InvalidInputException(file.place(doubt.position()) + ", column '" + column + "': " + BadValue.show(doubt.text())
+                    + " is ambiguous: it " + problem + ", or keep the text with --type " + column + "=string");
+        }
+    }
+
+    private @Nullable DecimalMark mark(ColumnProfile profile) {
+        if (file.dialect().decimalMark() != null) {
+            return file.dialect().decimalMark();
+        }
+        ColumnProfile.Doubt doubt = profile.numberDoubt();
+        if (profile.shownMark() != null || doubt == null) {
+            return profile.shownMark();
+        }
+        if (file.delimiter() == ',') {
+            return doubt.text().contains(",") ? null : DecimalMark.POINT;
+        }
+        DecimalMark others = agreed(other -> other.type(DecimalMark.POINT).equals(other.type(DecimalMark.COMMA)) ? null : other.shownMark());
+        return others != null || file.delimiter() == ';' || doubt.text().contains(",") ? others : DecimalMark.POINT;
+    }
+
+    private @Nullable DateOrder order(ColumnProfile profile) {
+        if (file.dialect().dateOrder() != null) {
+            return file.dialect().dateOrder();
+        }
+        return profile.shownOrder() != null || profile.dateDoubt() == null ? profile.shownOrder()
+                : agreed(other -> other.type(DecimalMark.POINT).equals(Type.STRING) ? null : other.shownOrder());
+    }
+
+    /** What all the columns that show anything show. */
+    private <T> @Nullable T agreed(Function<ColumnProfile, @Nullable T> shown) {
+        List<T> all = profiles.stream().map(shown).filter(Objects::nonNull).distinct().toList();
+        return all.size() == 1 ? all.get(0) : null;
+    }
+}
