@@ -267,12 +267,12 @@ class BadInputTest {
                 () -> table.scan(Scan.all()),
                 () -> tables.table("orders"));
         if (endsCursors) {
-            closed(cursor::hasNext);
+            closed(() -> cursor.next());
         } else {
             assertThat(cursor.next()).isEqualTo(order(0));
         }
         cursor.close();
-        closed(cursor::hasNext);
+        closed(() -> cursor.next());
     }
 
     private static void closed(Runnable... calls) {
