@@ -1,5 +1,6 @@
 package dev.cairn.table.internal.catalog;
 
+import java.util.ArrayList;
 import static java.util.Objects.requireNonNull;
 
 import dev.cairn.codec.Column;
@@ -73,6 +74,20 @@ public final class Binding<T> {
             }
         }
         return values;
+    }
+
+    /** The name that the table has now for a column that this shape knows by {@code name}. Other names stay as they are. */
+    public String currentName(String name) {
+        int index = shape.names().indexOf(name);
+        return index < 0 || positions[index] < 0
+                ? name
+                : table.schema().columns().get(positions[index]).name();
+    }
+
+    public Row underCurrentNames(Row row) {
+        return Row.from(
+                row.names().stream().map(this::currentName).toList(),
+                new ArrayList<>(row.toMap().values()));
     }
 
     public EncodedKey key(@Nullable Object[] values) {

@@ -68,9 +68,12 @@ public record Edit(Kind kind, byte[] payload) {
         if (!needsPrevious(table)) {
             return kind == Kind.DELETE ? null : payload;
         }
-        @Nullable
-        Object[] values = kind == Kind.PUT
-                ? namedByOlderPut(table, key)
+        // A row and a patch both start with their schema's id.
+        RowFormat prepared = table.formats().get(RowFormat.schemaId(payload, 0));
+        if (prepared == null) {
+            throw new ConflictException("the schema of " + table + " was rolled back after this write was prepared");
+        }
+        @Nullable Object[] values = kind == Kind.PUT ? namedByOlderPut(table, key, prepared)
                 : Patch.decode(payload, table.formats(), table.current());
         if (previous != null) {
             Row old = table.row(key, previous);
@@ -83,11 +86,7 @@ public record Edit(Kind kind, byte[] payload) {
         return encode(table, values);
     }
 
-    private @Nullable Object[] namedByOlderPut(TableDef table, byte[] key) {
-        RowFormat older = table.formats().get(RowFormat.schemaId(payload, 0));
-        if (older == null) {
-            throw new ConflictException("the schema of " + table + " was rolled back after this write was prepared");
-        }
+    private @Nullable Object[] namedByOlderPut(TableDef table, byte[] key, RowFormat older) {
         Row row = table.row(key, payload);
         @Nullable Object[] values = new Object[row.names().size()];
         for (int i = 0; i < values.length; i++) {

@@ -1,5 +1,6 @@
 package dev.cairn.table.internal.live;
 
+import java.util.function.Consumer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -65,6 +66,33 @@ final class Engine {
             throw new ClosedException("the writer");
         }
         return current;
+    }
+
+    /**
+     * Runs a read that takes no lock, and runs it again if the state changed under it: it may then have met a row of a schema
+     * that it does not know, or a shard that has been closed.
+     *
+     * @param discard is given each result that is not returned
+     */
+    <T> T read(Supplier<T> read, Consumer<T> discard) {
+        while (true) {
+            LiveState before = state();
+            try {
+                T result = read.get();
+                if (state == before) {
+                    return result;
+                }
+                discard.accept(result);
+            } catch (CairnException | ClosedException e) {
+                if (state == before) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    <T> T read(Supplier<T> read) {
+        return read(read, unused -> {});
     }
 
     /** Serves another version or other shards. Writes stop only if tables or shards change. */
@@ -152,6 +180,10 @@ final class Engine {
     /** Applies steps and progress markers, all of one shard, or nothing if a condition fails. */
     boolean apply(List<Step> steps, Map<Integer, String> markers, boolean sync) {
         checkNotInCompute();
+        if (writes.isWriteLockedByCurrentThread()) {
+            // The shard is about to be replaced, which would strand the write.
+            throw new IllegalStateException("a validator may read live tables, but not write to them");
+        }
         long start = System.nanoTime();
         writes.readLock().lock();
         try {

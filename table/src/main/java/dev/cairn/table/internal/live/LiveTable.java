@@ -70,7 +70,7 @@ final class LiveTable<T> extends BoundTable<T> implements Table<T> {
     @Override
     public Optional<T> get(Key key) {
         long start = System.nanoTime();
-        Optional<T> row = super.get(key);
+        Optional<T> row = engine.read(() -> super.get(key));
         engine.timings(WriterMetrics.Operation.GET).since(start);
         return row;
     }
@@ -78,7 +78,7 @@ final class LiveTable<T> extends BoundTable<T> implements Table<T> {
     @Override
     public List<Optional<T>> multiGet(List<Key> keys) {
         long start = System.nanoTime();
-        List<Optional<T>> rows = super.multiGet(keys);
+        List<Optional<T>> rows = engine.read(() -> super.multiGet(keys));
         engine.timings(WriterMetrics.Operation.MULTI_GET).since(start);
         return rows;
     }
@@ -86,7 +86,7 @@ final class LiveTable<T> extends BoundTable<T> implements Table<T> {
     @Override
     public Cursor<T> scan(Scan scan) {
         long start = System.nanoTime();
-        Cursor<T> cursor = super.scan(scan);
+        Cursor<T> cursor = engine.read(() -> super.scan(scan), Cursor::close);
         engine.timings(WriterMetrics.Operation.SCAN).since(start);
         return cursor;
     }
@@ -126,7 +126,8 @@ final class LiveTable<T> extends BoundTable<T> implements Table<T> {
     }
 
     Step updating(Key key, Row changes) {
-        Edit edit = Edit.update(binding().table(), changes);
+        Binding<T> binding = binding();
+        Edit edit = Edit.update(binding.table(), binding.underCurrentNames(changes));
         return step(key, (state, current) -> new Step.Decision(current.get() != null, edit));
     }
 

@@ -1,5 +1,6 @@
 package dev.cairn.table.internal.live;
 
+import dev.cairn.errors.StorageException;
 import static java.util.Objects.requireNonNull;
 
 import com.dynatrace.hash4j.hashing.Hashing;
@@ -145,9 +146,10 @@ public final class LiveWriter implements StoreWriter {
                 () -> {
                     try {
                         task.run();
-                    } catch (RuntimeException e) {
+                    } catch (RuntimeException | Error e) {
+                        // Whatever escaped would end the schedule, and nobody would be told.
                         if (!closed.get()) {
-                            report(what, e);
+                            report(what, e instanceof RuntimeException known ? known : new StorageException(what + " failed", e));
                         }
                     }
                 },
@@ -258,7 +260,7 @@ public final class LiveWriter implements StoreWriter {
 
     @Override
     public Optional<String> progress(int shard) {
-        return engine.state().shard(shard).progress();
+        return engine.read(() -> engine.state().shard(shard).progress());
     }
 
     @Override
@@ -289,7 +291,7 @@ public final class LiveWriter implements StoreWriter {
     @Override
     public WriterMetrics metrics() {
         List<RocksStats> stats =
-                engine.state().shards.stream().map(shard -> shard.db.stats()).toList();
+                engine.read(() -> engine.state().shards.stream().map(shard -> shard.db.stats()).toList());
         ToLongFunction<ToLongFunction<RocksStats>> sum =
                 figure -> stats.stream().mapToLong(figure).sum();
         Map<WriterMetrics.Operation, WriterMetrics.Latency> operations = new EnumMap<>(WriterMetrics.Operation.class);
@@ -318,9 +320,12 @@ public final class LiveWriter implements StoreWriter {
     @Override
     public void close() {
         engine.checkNotInCompute();
-        if (!closed.getAndSet(true)) {
-            background.shutdown();
-            Resources.closeAll(List.<AutoCloseable>of(publisher::close, directory, context));
-        }
+        // A second caller waits, so that the directory is free to reopen when any call returns.
+        publisher.alone(() -> {
+            if (!closed.getAndSet(true)) {
+                background.shutdown();
+                Resources.closeAll(List.<AutoCloseable>of(publisher::close, directory, context));
+            }
+        });
     }
 }

@@ -243,7 +243,12 @@ final class Publisher implements ClaimHolder {
     private void reload(LiveState live) {
         try {
             Claims.Claimed claimed = claims.renew(live.shards);
-            engine.show(claimed.version(), claimed.shards());
+            // Left open, a restored database would keep its lock and the writer could not be reopened.
+            List<LocalShard> restored = claimed.shards().values().stream().filter(shard -> !live.shards.contains(shard)).toList();
+            Resources.orClose(restored, () -> {
+                engine.show(claimed.version(), claimed.shards());
+                return true;
+            });
             live.shards.stream()
                     .filter(shard -> !claimed.shards().containsValue(shard))
                     .forEach(shard -> {
@@ -258,25 +263,33 @@ final class Publisher implements ClaimHolder {
         }
     }
 
-    /** Publishes, releases the claims and closes the shards. With writes left unpublished the claims stand. */
-    void close() {
+    /** Runs an action under the publish lock, whether or not the writer is open and healthy. */
+    void alone(Runnable action) {
         lock.lock();
         try {
-            engine.stopWrites();
-            LiveState live = engine.state();
-            List<AutoCloseable> steps = new ArrayList<>();
-            steps.add(() -> {
-                if (live.shards.stream().anyMatch(LocalShard::hasUnpublished)) {
-                    catchUp();
-                }
-                claims.release(Claims.epochs(live.shards));
-            });
-            steps.add(engine::close);
-            steps.addAll(live.shards);
-            retired.forEach(shard -> steps.addAll(List.<AutoCloseable>of(shard, () -> LocalFiles.delete(shard.path))));
-            Resources.closeAll(steps);
+            action.run();
         } finally {
             lock.unlock();
         }
+    }
+
+    /**
+     * Publishes, releases the claims and closes the shards. With writes left unpublished the claims stand. Call it {@link
+     * #alone}.
+     */
+    void close() {
+        engine.stopWrites();
+        LiveState live = engine.state();
+        List<AutoCloseable> steps = new ArrayList<>();
+        steps.add(() -> {
+            if (live.shards.stream().anyMatch(LocalShard::hasUnpublished)) {
+                catchUp();
+            }
+            claims.release(Claims.epochs(live.shards));
+        });
+        steps.add(engine::close);
+        steps.addAll(live.shards);
+        retired.forEach(shard -> steps.addAll(List.<AutoCloseable>of(shard, () -> LocalFiles.delete(shard.path))));
+        Resources.closeAll(steps);
     }
 }
