@@ -180,10 +180,6 @@ final class Engine {
     /** Applies steps and progress markers, all of one shard, or nothing if a condition fails. */
     boolean apply(List<Step> steps, Map<Integer, String> markers, boolean sync) {
         checkNotInCompute();
-        if (writes.isWriteLockedByCurrentThread()) {
-            // The shard is about to be replaced, which would strand the write.
-            throw new IllegalStateException("a validator may read live tables, but not write to them");
-        }
         long start = System.nanoTime();
         writes.readLock().lock();
         try {

@@ -1,5 +1,8 @@
 package dev.cairn.table.internal.live;
 
+import dev.cairn.errors.StorageException;
+import java.util.concurrent.atomic.AtomicReference;
+import static java.util.Objects.requireNonNull;
 import dev.cairn.codec.internal.Trailer;
 import dev.cairn.errors.CairnException;
 import dev.cairn.errors.FencedException;
@@ -126,13 +129,42 @@ final class Publisher implements ClaimHolder {
                 shard.stored(repository.write(snapshot), snapshot, cut.sequence());
             });
             uploadedBytes.add(upload.uploadedBytes());
+        } catch (StorageException e) {
+            throw fencedOr(live, e);
         }
         // Before anyone can commit them, so that after a crash the directory knows them for its own.
         directory.save(live.version, live.shards);
         return shards.stream().map(LocalShard::latestSnapshot).toList();
     }
 
+    /** Cleanup deletes a fenced writer's uploads under it, and that must not look like a fault worth retrying. */
+    private CairnException fencedOr(LiveState live, StorageException failure) {
+        try {
+            observe(live);
+        } catch (FencedException e) {
+            e.addSuppressed(failure);
+            return e;
+        } catch (CairnException e) {
+            // The store is out of reach, which the failure says already.
+        }
+        return failure;
+    }
+
     CommitResult publish(CommitOptions options) {
+        try {
+            return publishAsOwner(options);
+        } catch (FencedException e) {
+            if (options.commitId().isEmpty()) {
+                throw e;
+            }
+            // A repeat of a commit that happened before the fence has that commit's result.
+            return Target.result(Target.commit(branchId(), options)
+                    .earlier(repository, repository.root())
+                    .orElseThrow(() -> e));
+        }
+    }
+
+    private CommitResult publishAsOwner(CommitOptions options) {
         return locked(live -> {
             long start = System.nanoTime();
             Root root = observe(live);
@@ -177,7 +209,10 @@ final class Publisher implements ClaimHolder {
 
     /** Shows the head of a root in which the writer's claims stand. */
     private void adopt(LiveState live, Root root) {
-        Version head = repository.version(root, Roots.branch(root, branchId()).getHead());
+        show(live, repository.version(root, Roots.branch(root, branchId()).getHead()));
+    }
+
+    private void show(LiveState live, Version head) {
         // Before any row is written under a new schema, so that a rescue of those rows knows it.
         directory.save(head, live.shards);
         engine.show(head, live.numbered);
@@ -211,6 +246,8 @@ final class Publisher implements ClaimHolder {
                     .sameAs(known)) {
                 return known;
             }
+            // Kept from the draft: once the commit has happened, no read of the store may fail and say otherwise.
+            AtomicReference<Version.Builder> result = new AtomicReference<>();
             Commit.on(branchId()).run(repository, (root, head) -> {
                 Claims.epochs(live.shards).forEach(epoch -> Epochs.standing(root, epoch));
                 NextVersion next = new NextVersion(context, root, head);
@@ -218,9 +255,11 @@ final class Publisher implements ClaimHolder {
                 next.catalog(change.apply(
                         new Evolution(repository.buckets(), count -> Roots.reserveIds(root, count)), before));
                 next.counts(ChangeCounts.NONE);
-                return next.catalog().sameAs(before) ? null : next.build("schema");
+                boolean done = next.catalog().sameAs(before);
+                result.set(done ? repository.version(root, head).toBuilder() : next.build("schema"));
+                return done ? null : result.get();
             });
-            adopt(live, observe(live));
+            show(live, requireNonNull(result.get()).build());
             return engine.state().catalog;
         });
     }
