@@ -1,14 +1,10 @@
 package dev.cairn.table.micrometer;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cairn.kv.internal.ClosedException;
 import dev.cairn.table.StoreWriter;
 import dev.cairn.table.WriterMetrics;
-import java.util.Locale;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.Gauge;
@@ -17,7 +13,12 @@ import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Shows {@link StoreWriter#metrics} as meters named {@code cairn.*}: {@code new WriterMeters(db).bindTo(registry)}. The
@@ -82,17 +83,23 @@ public final class WriterMeters implements MeterBinder {
         }
 
         void gauge(String name, @Nullable String unit, ToDoubleFunction<WriterMetrics> figure) {
-            Gauge.builder("cairn." + name, writer, from(latest, figure)).baseUnit(unit).tags(tags).register(registry);
+            Gauge.builder("cairn." + name, writer, from(latest, figure))
+                    .baseUnit(unit)
+                    .tags(tags)
+                    .register(registry);
         }
 
         void counter(String name, @Nullable String unit, ToDoubleFunction<WriterMetrics> figure) {
-            FunctionCounter.builder("cairn." + name, writer, from(latest, figure)).baseUnit(unit).tags(tags).register(registry);
+            FunctionCounter.builder("cairn." + name, writer, from(latest, figure))
+                    .baseUnit(unit)
+                    .tags(tags)
+                    .register(registry);
         }
 
         void timer(WriterMetrics.Operation operation) {
             Tags named = tags.and("operation", operation.name().toLowerCase(Locale.ROOT));
-            Function<StoreWriter, WriterMetrics.Latency> latency =
-                    latest.andThen(metrics -> requireNonNull(metrics.operations().get(operation)));
+            Function<StoreWriter, WriterMetrics.Latency> latency = latest.andThen(
+                    metrics -> requireNonNull(metrics.operations().get(operation)));
             FunctionTimer.builder(
                             "cairn.operations",
                             writer,
@@ -101,15 +108,24 @@ public final class WriterMeters implements MeterBinder {
                             TimeUnit.NANOSECONDS)
                     .tags(named)
                     .register(registry);
-            TimeGauge.builder("cairn.latency.median", writer, TimeUnit.NANOSECONDS, from(latency, l -> l.median().toNanos()))
+            TimeGauge.builder(
+                            "cairn.latency.median",
+                            writer,
+                            TimeUnit.NANOSECONDS,
+                            from(latency, l -> l.median().toNanos()))
                     .tags(named)
                     .register(registry);
-            TimeGauge.builder("cairn.latency.p99", writer, TimeUnit.NANOSECONDS, from(latency, l -> l.p99().toNanos()))
+            TimeGauge.builder(
+                            "cairn.latency.p99",
+                            writer,
+                            TimeUnit.NANOSECONDS,
+                            from(latency, l -> l.p99().toNanos()))
                     .tags(named)
                     .register(registry);
         }
 
-        private static <T> ToDoubleFunction<StoreWriter> from(Function<StoreWriter, T> read, ToDoubleFunction<T> figure) {
+        private static <T> ToDoubleFunction<StoreWriter> from(
+                Function<StoreWriter, T> read, ToDoubleFunction<T> figure) {
             return source -> figure.applyAsDouble(read.apply(source));
         }
     }

@@ -1,6 +1,5 @@
 package dev.cairn.table.internal.catalog;
 
-import java.util.ArrayList;
 import static java.util.Objects.requireNonNull;
 
 import dev.cairn.codec.Column;
@@ -10,6 +9,7 @@ import dev.cairn.codec.internal.RecordShape;
 import dev.cairn.codec.internal.RowDecoder;
 import dev.cairn.codec.internal.RowFormat;
 import dev.cairn.codec.internal.Selected;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -73,7 +73,9 @@ public record Edit(Kind kind, byte[] payload) {
         if (prepared == null) {
             throw new ConflictException("the schema of " + table + " was rolled back after this write was prepared");
         }
-        @Nullable Object[] values = kind == Kind.PUT ? namedByOlderPut(table, key, prepared)
+        @Nullable
+        Object[] values = kind == Kind.PUT
+                ? namedByOlderPut(table, key, prepared)
                 : Patch.decode(payload, table.formats(), table.current());
         if (previous != null) {
             Row old = table.row(key, previous);

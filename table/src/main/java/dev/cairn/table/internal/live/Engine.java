@@ -1,6 +1,5 @@
 package dev.cairn.table.internal.live;
 
-import java.util.function.Consumer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -26,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -69,7 +69,7 @@ final class Engine {
     }
 
     /**
-     * Runs a read that takes no lock, and runs it again if the state changed under it: it may then have met a row of a schema
+     * Runs a read that takes no lock, and runs it again if the tables or shards changed under it: it may then have met a row of a schema
      * that it does not know, or a shard that has been closed.
      *
      * @param discard is given each result that is not returned
@@ -79,12 +79,12 @@ final class Engine {
             LiveState before = state();
             try {
                 T result = read.get();
-                if (state == before) {
+                if (stillServes(before)) {
                     return result;
                 }
                 discard.accept(result);
             } catch (CairnException | ClosedException e) {
-                if (state == before) {
+                if (stillServes(before)) {
                     throw e;
                 }
             }
@@ -93,6 +93,14 @@ final class Engine {
 
     <T> T read(Supplier<T> read) {
         return read(read, unused -> {});
+    }
+
+    /** A publish alone does not count, or frequent ones could keep a long read from ever ending. */
+    @SuppressWarnings("ReferenceEquality") // A renewed claim always comes with a new map.
+    private boolean stillServes(LiveState earlier) {
+        LiveState now = state;
+        return now == earlier
+                || (now != null && now.numbered == earlier.numbered && now.catalog.sameAs(earlier.catalog));
     }
 
     /** Serves another version or other shards. Writes stop only if tables or shards change. */

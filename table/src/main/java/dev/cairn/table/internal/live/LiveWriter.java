@@ -1,6 +1,5 @@
 package dev.cairn.table.internal.live;
 
-import dev.cairn.errors.StorageException;
 import static java.util.Objects.requireNonNull;
 
 import com.dynatrace.hash4j.hashing.Hashing;
@@ -9,6 +8,7 @@ import dev.cairn.codec.PrimaryKey;
 import dev.cairn.codec.Row;
 import dev.cairn.codec.Schema;
 import dev.cairn.errors.InvalidInputException;
+import dev.cairn.errors.StorageException;
 import dev.cairn.kv.internal.ClosedException;
 import dev.cairn.kv.internal.Resources;
 import dev.cairn.kv.internal.rocks.RocksStats;
@@ -149,7 +149,11 @@ public final class LiveWriter implements StoreWriter {
                     } catch (RuntimeException | Error e) {
                         // Whatever escaped would end the schedule, and nobody would be told.
                         if (!closed.get()) {
-                            report(what, e instanceof RuntimeException known ? known : new StorageException(what + " failed", e));
+                            report(
+                                    what,
+                                    e instanceof RuntimeException known
+                                            ? known
+                                            : new StorageException(what + " failed", e));
                         }
                     }
                 },
@@ -290,8 +294,8 @@ public final class LiveWriter implements StoreWriter {
 
     @Override
     public WriterMetrics metrics() {
-        List<RocksStats> stats =
-                engine.read(() -> engine.state().shards.stream().map(shard -> shard.db.stats()).toList());
+        List<RocksStats> stats = engine.read(() ->
+                engine.state().shards.stream().map(shard -> shard.db.stats()).toList());
         ToLongFunction<ToLongFunction<RocksStats>> sum =
                 figure -> stats.stream().mapToLong(figure).sum();
         Map<WriterMetrics.Operation, WriterMetrics.Latency> operations = new EnumMap<>(WriterMetrics.Operation.class);

@@ -1,12 +1,12 @@
 package dev.cairn.table.internal.live;
 
-import dev.cairn.errors.StorageException;
-import java.util.concurrent.atomic.AtomicReference;
 import static java.util.Objects.requireNonNull;
+
 import dev.cairn.codec.internal.Trailer;
 import dev.cairn.errors.CairnException;
 import dev.cairn.errors.FencedException;
 import dev.cairn.errors.InvalidInputException;
+import dev.cairn.errors.StorageException;
 import dev.cairn.errors.VersionExpiredException;
 import dev.cairn.kv.internal.LocalFiles;
 import dev.cairn.kv.internal.Resources;
@@ -40,6 +40,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiFunction;
@@ -283,7 +284,9 @@ final class Publisher implements ClaimHolder {
         try {
             Claims.Claimed claimed = claims.renew(live.shards);
             // Left open, a restored database would keep its lock and the writer could not be reopened.
-            List<LocalShard> restored = claimed.shards().values().stream().filter(shard -> !live.shards.contains(shard)).toList();
+            List<LocalShard> restored = claimed.shards().values().stream()
+                    .filter(shard -> !live.shards.contains(shard))
+                    .toList();
             Resources.orClose(restored, () -> {
                 engine.show(claimed.version(), claimed.shards());
                 return true;
