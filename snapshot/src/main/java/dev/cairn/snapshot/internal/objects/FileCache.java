@@ -1,5 +1,6 @@
 package dev.cairn.snapshot.internal.objects;
 
+import java.util.function.Supplier;
 import dev.cairn.errors.InvalidInputException;
 import dev.cairn.errors.StorageException;
 import dev.cairn.kv.internal.ClosedException;
@@ -69,7 +70,7 @@ public final class FileCache implements AutoCloseable {
             return inPlace;
         }
         Path path = reserve(file);
-        return Resources.orClose(List.<AutoCloseable>of(() -> release(path)), () -> {
+        return Resources.orClose(List.<AutoCloseable>of(() -> evict(path)), () -> {
             // No rename is needed: a download that was cut short fails this check in the next process.
             if (!CheckedObjects.matches(file, path)) {
                 objects.download(file, path);
@@ -120,7 +121,12 @@ public final class FileCache implements AutoCloseable {
         }
     }
 
-    public synchronized void release(Path path) {
+    private synchronized void evict(Path path) {
+inUse.remove(path);
+LocalFiles.delete(path);
+}
+
+public synchronized void release(Path path) {
         Long length = inUse.remove(path);
         if (length == null || closing) {
             return;
@@ -133,10 +139,10 @@ public final class FileCache implements AutoCloseable {
     }
 
     /** Runs an action on this thread. The files that it releases become leftovers, for another try to use. */
-    public void keepReleased(Runnable action) {
+    public <T> T keepingReleased(Supplier<T> action) {
         keeping.set(true);
         try {
-            action.run();
+            return action.get();
         } finally {
             keeping.remove();
         }

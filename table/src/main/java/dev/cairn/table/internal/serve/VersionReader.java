@@ -118,13 +118,13 @@ public final class VersionReader extends SourcedTables implements GlobalReader {
                 context.cache().evictTo(0);
             }
         } finally {
-            context.cache().keepReleased(version::discard);
+            version.discard();
         }
     }
 
     /** A following reader downloads, checks and warms all of a version before it serves any. */
     private OpenVersion prepare(OpenVersion version) {
-        return Resources.orClose(List.<AutoCloseable>of(() -> abandon(version)), () -> {
+        return context.cache().keepingReleased(() -> Resources.orClose(List.<AutoCloseable>of(() -> abandon(version)), () -> {
             if (following) {
                 version.files().load(true);
                 version.catalog()
@@ -134,8 +134,7 @@ public final class VersionReader extends SourcedTables implements GlobalReader {
                 LastGood.save(location, options, version);
                 context.cache().evictTo(0);
             }
-            return version;
-        });
+            return version; }));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failures.
