@@ -1,6 +1,5 @@
 package dev.cairn.snapshot.internal.objects;
 
-import java.util.function.Supplier;
 import dev.cairn.errors.InvalidInputException;
 import dev.cairn.errors.StorageException;
 import dev.cairn.kv.internal.ClosedException;
@@ -15,6 +14,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -122,11 +122,11 @@ public final class FileCache implements AutoCloseable {
     }
 
     private synchronized void evict(Path path) {
-inUse.remove(path);
-LocalFiles.delete(path);
-}
+        inUse.remove(path);
+        LocalFiles.delete(path);
+    }
 
-public synchronized void release(Path path) {
+    public synchronized void release(Path path) {
         Long length = inUse.remove(path);
         if (length == null || closing) {
             return;

@@ -124,17 +124,19 @@ public final class VersionReader extends SourcedTables implements GlobalReader {
 
     /** A following reader downloads, checks and warms all of a version before it serves any. */
     private OpenVersion prepare(OpenVersion version) {
-        return context.cache().keepingReleased(() -> Resources.orClose(List.<AutoCloseable>of(() -> abandon(version)), () -> {
-            if (following) {
-                version.files().load(true);
-                version.catalog()
-                        .tables()
-                        .forEach(
-                                table -> StampIndex.preload(version.state(table).versions()));
-                LastGood.save(location, options, version);
-                context.cache().evictTo(0);
-            }
-            return version; }));
+        return context.cache()
+                .keepingReleased(() -> Resources.orClose(List.<AutoCloseable>of(() -> abandon(version)), () -> {
+                    if (following) {
+                        version.files().load(true);
+                        version.catalog()
+                                .tables()
+                                .forEach(table ->
+                                        StampIndex.preload(version.state(table).versions()));
+                        LastGood.save(location, options, version);
+                        context.cache().evictTo(0);
+                    }
+                    return version;
+                }));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failures.

@@ -1,16 +1,16 @@
 package dev.cairn.table.internal.serve;
 
-import dev.cairn.table.internal.catalog.TableDef;
-import java.util.function.Consumer;
 import dev.cairn.codec.Row;
 import dev.cairn.snapshot.internal.format.TableEntry;
 import dev.cairn.table.Diff;
 import dev.cairn.table.VersionInfo;
 import dev.cairn.table.View;
 import dev.cairn.table.internal.catalog.StoredVersion;
+import dev.cairn.table.internal.catalog.TableDef;
 import dev.cairn.table.internal.diff.TableDiff;
 import dev.cairn.table.internal.read.OpenVersion;
 import dev.cairn.table.internal.read.TableState;
+import java.util.function.Consumer;
 
 /** The implementation of {@link View}. */
 public final class VersionView extends HeldTables implements View {

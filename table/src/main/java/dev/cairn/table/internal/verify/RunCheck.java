@@ -1,7 +1,5 @@
 package dev.cairn.table.internal.verify;
 
-import java.util.HashSet;
-import java.util.Set;
 import com.google.protobuf.ByteString;
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Row;
@@ -20,7 +18,9 @@ import dev.cairn.table.BucketRange;
 import dev.cairn.table.internal.catalog.TableDef;
 import dev.cairn.table.internal.read.SharedFiles;
 import dev.cairn.table.internal.read.StoreContext;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.LongUnaryOperator;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -70,16 +70,20 @@ record RunCheck(StoreContext context, TableDef table, BucketRange buckets) {
     }
 
     /** How many rows some runs hold, and the distinct lineage stamps on them. */
-record Rows(long count, Set<Long> stamps) {}
+    record Rows(long count, Set<Long> stamps) {}
 
-/** Checks that a version maps every stamp of its rows to itself or to an earlier one. */
-void lineage(FileRef snapshot, Rows rows, LongUnaryOperator versions, long version) {
-require(rows.stamps.stream().mapToLong(versions::applyAsLong).allMatch(number -> number > 0 && number <= version),
-snapshot, "a row has lineage that its version does not account for");
-}
+    /** Checks that a version maps every stamp of its rows to itself or to an earlier one. */
+    void lineage(FileRef snapshot, Rows rows, LongUnaryOperator versions, long version) {
+        require(
+                rows.stamps.stream()
+                        .mapToLong(versions::applyAsLong)
+                        .allMatch(number -> number > 0 && number <= version),
+                snapshot,
+                "a row has lineage that its version does not account for");
+    }
 
-/** Decodes every row, and checks that none was changed before it was created. */
-Rows rows(FileRef snapshot, List<SortedRun> runs, LongUnaryOperator versions) {
+    /** Decodes every row, and checks that none was changed before it was created. */
+    Rows rows(FileRef snapshot, List<SortedRun> runs, LongUnaryOperator versions) {
         for (SortedRun run : runs) {
             for (int i = 1; i < run.getFilesCount(); i++) {
                 require(
@@ -96,11 +100,11 @@ Rows rows(FileRef snapshot, List<SortedRun> runs, LongUnaryOperator versions) {
                 .toList();
         RowDecoder<Row> decoder = table.bind(columns).decoder();
         long rows = 0;
-Set<Long> stamps = new HashSet<>();
-LongUnaryOperator noting = stamp -> {
-stamps.add(stamp);
-return versions.applyAsLong(stamp);
-};
+        Set<Long> stamps = new HashSet<>();
+        LongUnaryOperator noting = stamp -> {
+            stamps.add(stamp);
+            return versions.applyAsLong(stamp);
+        };
         try (SharedFiles.Use files = context.files().use(Supplier::get)) {
             for (KvCursor entries = files.read(runs).cursor(FIRST_KEY, PAST_LAST_KEY, false); entries.next(); rows++) {
                 Row row = decoder.decode(

@@ -1,10 +1,10 @@
 package dev.cairn.table.internal.verify;
 
-import dev.cairn.snapshot.internal.Recent;
 import static java.util.Objects.requireNonNull;
 
 import dev.cairn.errors.CorruptionException;
 import dev.cairn.errors.VersionExpiredException;
+import dev.cairn.snapshot.internal.Recent;
 import dev.cairn.snapshot.internal.Repository;
 import dev.cairn.snapshot.internal.Roots;
 import dev.cairn.snapshot.internal.Snapshots;
@@ -156,10 +156,11 @@ public final class Verifier {
                                         && passesOnce(number, List.of(file, buckets), () -> check.file(file))))
                         && stampsWhole
                         && passes(number, () -> {
-RunCheck.Rows found = scanned.get(subject, () -> check.rows(shard.getSnapshot(), runs, versions));
-check.lineage(shard.getSnapshot(), found, versions, number);
-rows.merge(table.id(), found.count(), Long::sum);
-});
+                            RunCheck.Rows found =
+                                    scanned.get(subject, () -> check.rows(shard.getSnapshot(), runs, versions));
+                            check.lineage(shard.getSnapshot(), found, versions, number);
+                            rows.merge(table.id(), found.count(), Long::sum);
+                        });
             }
         }
         for (TableEntry table : version.getTablesList()) {
