@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.cairn.Cairn;
+import dev.cairn.codec.Column;
 import dev.cairn.codec.Row;
 import dev.cairn.codec.Schema;
+import dev.cairn.codec.Type;
 import dev.cairn.errors.InvalidInputException;
 import java.nio.file.Path;
 import java.util.List;
@@ -78,6 +80,24 @@ class TableLifecycleTest {
                 View earlier = writer.store().view(Ref.version(before))) {
             assertThat(all(writer.table("accounts", Account.class))).containsExactly(new Account(5, 6, 7));
             assertThat(all(earlier.table("accounts", Account.class))).containsExactly(new Account(1, 2, 3));
+        }
+    }
+
+    @Test
+    void aHandleFiltersOnTheColumnThatItReadsAfterARename() {
+        try (StoreWriter writer = Cairn.open(directory.toString())) {
+            Table<Account> accounts = writer.table("accounts", Account.class, SCHEMA.primaryKey());
+            accounts.put(new Account(1, 2, 3));
+            writer.alterTable(
+                    "accounts",
+                    new SchemaChange.RenameColumn("balance", "legacy"),
+                    new SchemaChange.AddColumn(Column.nullable("balance", Type.INT64)));
+            Scan three = Scan.all().where(Filter.equal("balance", 3));
+            try (Cursor<Account> old = accounts.scan(three);
+                    Cursor<Row> current = writer.table("accounts").scan(three)) {
+                assertThat(old.stream()).containsExactly(new Account(1, 2, 3));
+                assertThat(current.stream()).isEmpty();
+            }
         }
     }
 

@@ -193,8 +193,7 @@ public class BoundTable<T> implements TableReader<T> {
                         () -> KeyRange.of(source.current().table(), scan).hasManyBuckets());
                 return Resources.orClose(
                         List.<AutoCloseable>of(held.release()::run),
-                        () -> new ScanCursor<>(
-                                held, scan, token, binding(held.state()).decoder()));
+                        () -> new ScanCursor<>(held, scan, token, binding(held.state())));
             } catch (ClosedException e) {
                 state = newer(state, e);
             }

@@ -8,6 +8,7 @@ import dev.cairn.codec.internal.ValueText;
 import dev.cairn.codec.internal.Values;
 import dev.cairn.errors.InvalidInputException;
 import dev.cairn.table.Filter;
+import dev.cairn.table.internal.catalog.Binding;
 import dev.cairn.table.internal.catalog.TableDef;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,14 +26,17 @@ final class RowFilter {
     private static final int FALSE = -1;
     private static final int DEEPEST = 1000;
 
+    private final Binding<?> binding;
     private final TableDef table;
     private final List<String> columns = new ArrayList<>();
     private final StringBuilder canonical = new StringBuilder();
     private final ToIntFunction<Row> truth;
     private final RowDecoder<Row> decoder;
 
-    RowFilter(TableDef table, Filter filter) {
-        this.table = table;
+    /** A name means the column that the handle knows by it, which may have been renamed since. */
+    RowFilter(Binding<?> binding, Filter filter) {
+        this.binding = binding;
+        this.table = binding.table();
         this.truth = compile(filter, 0);
         this.decoder = table.bind(columns).decoder();
     }
@@ -90,7 +94,8 @@ final class RowFilter {
         };
     }
 
-    private int column(String name) {
+    private int column(String given) {
+        String name = binding.currentName(given);
         canonical.append('#').append(table.select(name).id());
         if (!columns.contains(name)) {
             columns.add(name);
@@ -100,7 +105,8 @@ final class RowFilter {
 
     private Object literal(String column, Object value) {
         try {
-            return Values.scalar(table.select(column).column().type(), value);
+            return Values.scalar(
+                    table.select(binding.currentName(column)).column().type(), value);
         } catch (BadValue e) {
             throw e.in(table.name(), column);
         }

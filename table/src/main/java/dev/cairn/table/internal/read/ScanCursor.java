@@ -8,6 +8,7 @@ import dev.cairn.kv.internal.Resources;
 import dev.cairn.kv.internal.Slice;
 import dev.cairn.table.Cursor;
 import dev.cairn.table.Scan;
+import dev.cairn.table.internal.catalog.Binding;
 import dev.cairn.table.internal.catalog.TableDef;
 import java.util.List;
 import java.util.Optional;
@@ -31,13 +32,13 @@ final class ScanCursor<T> extends AbstractResults<T> implements Cursor<T> {
     private long left;
     private boolean exhausted;
 
-    ScanCursor(TableSource.Held held, Scan scan, @Nullable PageToken token, RowDecoder<T> decoder) {
+    ScanCursor(TableSource.Held held, Scan scan, @Nullable PageToken token, Binding<T> binding) {
         TableState state = held.state();
         this.held = held;
         this.table = state.table();
-        this.decoder = decoder;
+        this.decoder = binding.decoder();
         this.scan = scan;
-        this.filter = scan.filter().map(given -> new RowFilter(table, given)).orElse(null);
+        this.filter = scan.filter().map(given -> new RowFilter(binding, given)).orElse(null);
         this.range = KeyRange.of(table, scan);
         this.row = new RowBytes().versions(state.versions());
         this.now = state.time();
