@@ -59,8 +59,8 @@ class ReaderProcessTest {
 
                 Map<Path, String> before = describe(store);
                 child.send(uncommitted.get(0).id() + " " + uncommitted.get(1).id());
-                assertThat(child.await("global ")).isEqualTo(String.valueOf(2 * ITEMS * round));
-                assertThat(child.await("shards ")).isEqualTo(String.valueOf(2 * ITEMS * 10 * round));
+                assertThat(child.await("global ")).isEqualTo(String.valueOf(2L * ITEMS * round));
+                assertThat(child.await("shards ")).isEqualTo(String.valueOf(2L * ITEMS * 10 * round));
                 assertThat(describe(store)).isEqualTo(before);
             }
             Map<Path, String> before = describe(store);
