@@ -11,7 +11,6 @@ import dev.cairn.table.micrometer.WriterMeters;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import java.lang.ref.Reference;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -84,13 +83,12 @@ class WriterOperationTest {
             assertThat(registry.get("cairn.files").gauge().value()).isPositive().isEqualTo((double)
                     metrics.storage().fileBytes());
         }
-        assertThatThrownBy(db::metrics).isInstanceOf(IllegalStateException.class);
         assertThat(registry.get("cairn.operations")
                         .tags("operation", "write")
                         .functionTimer()
                         .count())
                 .isEqualTo(5);
-        Reference.reachabilityFence(db);
+        assertThatThrownBy(db::metrics).isInstanceOf(IllegalStateException.class);
     }
 
     @Test
