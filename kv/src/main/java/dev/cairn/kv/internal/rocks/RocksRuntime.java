@@ -28,18 +28,22 @@ final class RocksRuntime {
         if (loaded) {
             return;
         }
-        // The binding's own loader leaves its 17 MB copy behind whenever the JVM is killed. Ours is unlinked once
-        // loaded.
-        Scratch scratch = Scratch.in(Scratch.systemDirectory());
         try {
-            NativeLibraryLoader.getInstance().loadLibrary(scratch.directory().toString());
-            RocksDB.loadLibrary();
+            loadThrough(Scratch.in(Scratch.systemDirectory()));
             loaded = true;
-        } catch (IOException | UnsatisfiedLinkError e) {
+        } catch (IOException | StorageException | UnsatisfiedLinkError e) {
             throw new StorageException(
                     "cannot load RocksDB from " + Scratch.systemDirectory()
                             + " (java.io.tmpdir must be writable and not mounted noexec)",
                     e);
+        }
+    }
+
+    /** The binding's own loader leaves its 17 MB copy behind whenever the JVM is killed. Ours is unlinked once loaded. */
+    private static void loadThrough(Scratch scratch) throws IOException {
+        try {
+            NativeLibraryLoader.getInstance().loadLibrary(scratch.directory().toString());
+            RocksDB.loadLibrary();
         } finally {
             try {
                 scratch.close();
