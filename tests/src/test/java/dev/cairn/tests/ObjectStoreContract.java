@@ -1,5 +1,13 @@
 package dev.cairn.tests;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.cairn.errors.StorageException;
+import dev.cairn.snapshot.internal.objects.ObjectStore;
+import dev.cairn.snapshot.internal.objects.ObjectStore.Checksum;
+import dev.cairn.snapshot.internal.objects.ObjectStore.Listed;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -8,25 +16,17 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
+import java.util.zip.CRC32C;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.cairn.errors.StorageException;
-import dev.cairn.snapshot.internal.objects.ObjectStore;
-import dev.cairn.snapshot.internal.objects.ObjectStore.Checksum;
-import dev.cairn.snapshot.internal.objects.ObjectStore.Listed;
-import java.util.concurrent.Callable;
-import java.util.concurrent.CyclicBarrier;
-import java.util.zip.CRC32C;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -105,10 +105,12 @@ abstract class ObjectStoreContract {
     @Test
     void listsAndDeletesPastOnePage() throws Exception {
         List<String> names = IntStream.range(0, 1003).mapToObj(i -> "data/" + i).toList();
-        inParallel(names.stream().<Callable<String>>map(name -> () -> {
-            store.write(name, name.getBytes(UTF_8));
-            return name;
-        }).toList());
+        inParallel(names.stream()
+                .<Callable<String>>map(name -> () -> {
+                    store.write(name, name.getBytes(UTF_8));
+                    return name;
+                })
+                .toList());
 
         List<Listed> listed = store.list("data");
         assertThat(listed).extracting(Listed::name).containsExactlyInAnyOrderElementsOf(names);

@@ -28,7 +28,10 @@ public final class TestBucket implements AutoCloseable {
                 "aws.secretAccessKey", "testsecret",
                 "aws.disableEc2Metadata", "true");
         settings.forEach(System::setProperty);
-        client = S3Client.builder().httpClientBuilder(Apache5HttpClient.builder()).forcePathStyle(true).build();
+        client = S3Client.builder()
+                .httpClientBuilder(Apache5HttpClient.builder())
+                .forcePathStyle(true)
+                .build();
         client.createBucket(create -> create.bucket(name));
     }
 
@@ -42,7 +45,9 @@ public final class TestBucket implements AutoCloseable {
 
     /** The options that give a child JVM the same settings. */
     public List<String> jvmOptions() {
-        return settings.entrySet().stream().map(setting -> "-D" + setting.getKey() + "=" + setting.getValue()).toList();
+        return settings.entrySet().stream()
+                .map(setting -> "-D" + setting.getKey() + "=" + setting.getValue())
+                .toList();
     }
 
     public S3Client client() {
@@ -54,7 +59,8 @@ public final class TestBucket implements AutoCloseable {
         try (client) {
             client.listObjectsV2Paginator(list -> list.bucket(name))
                     .contents()
-                    .forEach(object -> client.deleteObject(delete -> delete.bucket(name).key(object.key())));
+                    .forEach(object ->
+                            client.deleteObject(delete -> delete.bucket(name).key(object.key())));
             client.deleteBucket(delete -> delete.bucket(name));
         }
     }

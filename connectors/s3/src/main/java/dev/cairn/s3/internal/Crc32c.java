@@ -30,13 +30,15 @@ final class Crc32c {
     }
 
     static String encode(int crc) {
-        return Base64.getEncoder().encodeToString(ByteBuffer.allocate(Integer.BYTES).putInt(crc).array());
+        return Base64.getEncoder()
+                .encodeToString(ByteBuffer.allocate(Integer.BYTES).putInt(crc).array());
     }
 
     /** Empty for any other form, such as a checksum of parts' checksums, which ends in their count. */
     static OptionalInt decode(@Nullable String header) {
         return header != null && ENCODED.matcher(header).matches()
-                ? OptionalInt.of(ByteBuffer.wrap(Base64.getDecoder().decode(header)).getInt())
+                ? OptionalInt.of(
+                        ByteBuffer.wrap(Base64.getDecoder().decode(header)).getInt())
                 : OptionalInt.empty();
     }
 }

@@ -87,9 +87,10 @@ final class Downloads {
     private @Nullable Checksum recorded(String name) {
         HeadObjectResponse head;
         try {
-            head = requests.client().headObject(request -> request.bucket(requests.bucket())
-                    .key(requests.address().key(name))
-                    .checksumMode(ChecksumMode.ENABLED));
+            head = requests.client()
+                    .headObject(request -> request.bucket(requests.bucket())
+                            .key(requests.address().key(name))
+                            .checksumMode(ChecksumMode.ENABLED));
         } catch (S3Exception e) {
             if (e.statusCode() != NOT_FOUND) {
                 throw e;

@@ -25,7 +25,10 @@ record Requests(S3Client client, S3Address address) {
     }
 
     PutObjectRequest.Builder put(String name, int crc32c) {
-        return PutObjectRequest.builder().bucket(bucket()).key(address.key(name)).checksumCRC32C(Crc32c.encode(crc32c));
+        return PutObjectRequest.builder()
+                .bucket(bucket())
+                .key(address.key(name))
+                .checksumCRC32C(Crc32c.encode(crc32c));
     }
 
     <T> T call(String verb, String name, Call<T> call) {

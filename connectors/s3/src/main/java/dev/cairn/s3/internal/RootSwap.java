@@ -84,7 +84,8 @@ final class RootSwap {
     private void discard(String probe) {
         try {
             requests.client()
-                    .deleteObject(delete -> delete.bucket(requests.bucket()).key(requests.address().key(probe)));
+                    .deleteObject(delete -> delete.bucket(requests.bucket())
+                            .key(requests.address().key(probe)));
         } catch (SdkException e) {
             LOG.log(Level.DEBUG, "leaving " + probe + " to cleanup", e);
         }
@@ -95,7 +96,8 @@ final class RootSwap {
                 .ifMatch(token)
                 .ifNoneMatch(token == null ? "*" : null)
                 // MinIO drops the connection after a refusal without saying so, which would fail its next request.
-                .overrideConfiguration(call -> call.putHeader("Connection", "close").addPlugin(retries))
+                .overrideConfiguration(
+                        call -> call.putHeader("Connection", "close").addPlugin(retries))
                 .build();
         for (int attempt = 1; ; attempt++) {
             try {

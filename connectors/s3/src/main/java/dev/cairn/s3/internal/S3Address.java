@@ -15,7 +15,8 @@ record S3Address(String bucket, String prefix) {
     static S3Address parse(String location) {
         Matcher parts = FORM.matcher(location);
         if (!parts.matches()) {
-            throw new InvalidInputException("expected an address of the form s3://bucket/prefix, found '" + location + "'");
+            throw new InvalidInputException(
+                    "expected an address of the form s3://bucket/prefix, found '" + location + "'");
         }
         String path = parts.group(2);
         if (path == null || path.isEmpty()) {
@@ -24,7 +25,8 @@ record S3Address(String bucket, String prefix) {
         for (String segment : path.split("/", -1)) {
             // Servers and proxies differ on what these mean.
             if (segment.isEmpty() || segment.equals(".") || segment.equals("..")) {
-                throw new InvalidInputException("the prefix of '" + location + "' has a part that is empty, '.' or '..'");
+                throw new InvalidInputException(
+                        "the prefix of '" + location + "' has a part that is empty, '.' or '..'");
             }
         }
         return new S3Address(parts.group(1), path + "/");

@@ -64,7 +64,8 @@ final class S3Store implements ObjectStore {
     }
 
     private @Nullable ResponseBytes<GetObjectResponse> get(String name) {
-        return requests.ifPresent("read", name, () -> client.getObjectAsBytes(requests.get(name).build()));
+        return requests.ifPresent(
+                "read", name, () -> client.getObjectAsBytes(requests.get(name).build()));
     }
 
     @Override
@@ -101,7 +102,9 @@ final class S3Store implements ObjectStore {
         return requests.call(
                 "list",
                 folder,
-                () -> client.listObjectsV2Paginator(list -> list.bucket(address.bucket()).prefix(prefix).delimiter("/"))
+                () -> client
+                        .listObjectsV2Paginator(list ->
+                                list.bucket(address.bucket()).prefix(prefix).delimiter("/"))
                         .contents()
                         .stream()
                         // Consoles make an empty object to stand for a folder.
@@ -122,7 +125,8 @@ final class S3Store implements ObjectStore {
                 .map(name -> ObjectIdentifier.builder().key(address.key(name)).build())
                 .toList();
         // The request succeeds even if every key in it fails.
-        List<S3Error> errors = requests.call(
+        List<S3Error> errors = requests
+                .call(
                         "delete",
                         names.get(0) + (names.size() == 1 ? "" : " and " + (names.size() - 1) + " more"),
                         () -> client.deleteObjects(request -> request.bucket(address.bucket())
@@ -133,8 +137,9 @@ final class S3Store implements ObjectStore {
                 .toList();
         if (!errors.isEmpty()) {
             S3Error first = errors.get(0);
-            throw new StorageException("cannot delete " + errors.size() + " of " + names.size() + " objects, the first being s3://"
-                    + address.bucket() + "/" + first.key() + ": " + first.code() + ", " + first.message());
+            throw new StorageException(
+                    "cannot delete " + errors.size() + " of " + names.size() + " objects, the first being s3://"
+                            + address.bucket() + "/" + first.key() + ": " + first.code() + ", " + first.message());
         }
     }
 

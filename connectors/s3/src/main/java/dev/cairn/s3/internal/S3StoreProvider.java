@@ -37,7 +37,8 @@ public final class S3StoreProvider implements ObjectStoreProvider {
                         request.endpoint() == null
                                 ? request
                                 : request.toBuilder().forcePathStyle(true).build()))
-                // Uploads carry a CRC32C in a plain header, which more servers know than trailers, and callers check downloads.
+                // Uploads carry a CRC32C in a plain header, which more servers know than trailers, and callers check
+                // downloads.
                 .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
                 .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
                 .serviceConfiguration(s3 -> s3.chunkedEncodingEnabled(false))

@@ -76,10 +76,18 @@ final class Uploads {
     private CompletedPart send(String key, String uploadId, FileChannel file, Part part) throws IOException {
         String crc = Crc32c.encode(crc(file, part));
         String tag = client.uploadPart(
-                        put -> put.bucket(bucket).key(key).uploadId(uploadId).partNumber(part.number()).checksumCRC32C(crc),
+                        put -> put.bucket(bucket)
+                                .key(key)
+                                .uploadId(uploadId)
+                                .partNumber(part.number())
+                                .checksumCRC32C(crc),
                         body(file, part))
                 .eTag();
-        return CompletedPart.builder().partNumber(part.number()).eTag(tag).checksumCRC32C(crc).build();
+        return CompletedPart.builder()
+                .partNumber(part.number())
+                .eTag(tag)
+                .checksumCRC32C(crc)
+                .build();
     }
 
     void abortAll(Predicate<String> abandoned) {

@@ -1,0 +1,164 @@
+package dev.cairn.s3.internal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.cairn.errors.InvalidInputException;
+import dev.cairn.errors.StorageException;
+import dev.cairn.s3.internal.MockS3.Fault;
+import dev.cairn.snapshot.internal.Repository;
+import dev.cairn.snapshot.internal.objects.ObjectStore;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.Collections;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+final class S3FaultsTest {
+    private static final String SWAP = "PUT root";
+    private static final byte[] BYTES = {1, 2, 3, 4, 5, 6, 7, 8};
+
+    @TempDir
+    Path local;
+
+    private MockS3 server;
+    private ObjectStore store;
+
+    @BeforeEach
+    void start() throws IOException {
+        server = new MockS3();
+        store = ObjectStore.open(MockS3.LOCATION);
+    }
+
+    @AfterEach
+    void stop() {
+        store.close();
+        server.close();
+    }
+
+    @Test
+    void aConflictIsTriedAgain() {
+        server.fail(SWAP, Fault.CONFLICT, Fault.CONFLICT);
+        assertThat(store.swapRoot(null, BYTES)).isTrue();
+        assertThat(server.objects).containsOnlyKeys("root");
+    }
+
+    @Test
+    void endlessConflictsAreAnErrorAndNoLoss() {
+        server.fail(SWAP, always(Fault.CONFLICT));
+        assertThatThrownBy(() -> store.swapRoot(null, BYTES))
+                .isInstanceOf(StorageException.class)
+                .hasMessageContaining("409");
+        assertThat(server.requests).filteredOn(SWAP::equals).hasSize(RootSwap.ATTEMPTS_AT_CONFLICT);
+    }
+
+    @Test
+    void aRefusalIsALoss() {
+        server.fail(SWAP, Fault.CONFLICT, Fault.REFUSAL);
+        assertThat(store.swapRoot(null, BYTES)).isFalse();
+        assertThat(store.swapRoot("\"of a root that is gone\"", BYTES)).isFalse();
+        assertThat(server.objects).isEmpty();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"ERROR", "ERROR_AFTER_APPLYING", "SILENCE_AFTER_APPLYING"})
+    void aSwapWithNoClearAnswerIsSentOnce(Fault fault) {
+        server.fail(SWAP, fault);
+        assertThatThrownBy(() -> store.swapRoot(null, BYTES)).isInstanceOf(StorageException.class);
+        assertThat(server.requests).containsOnlyOnce(SWAP);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = "HALF_A_BODY", mode = EnumSource.Mode.EXCLUDE)
+    void aChangeToTheRootAppliesExactlyOnce(Fault fault) {
+        try (Repository repository = Repository.openOrCreate(MockS3.LOCATION, Clock.systemUTC(), 4, 1)) {
+            long before = repository.root().getNextId();
+            server.fail(SWAP, fault);
+            repository.update(root -> root.setNextId(root.getNextId() + 1));
+            assertThat(repository.root().getNextId()).isEqualTo(before + 1);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"If-Match", "If-None-Match"})
+    void aServerThatIgnoresAConditionGetsNoSwap(String condition) {
+        server.ignoredHeaders.add(condition);
+        for (int i = 0; i < 2; i++) {
+            assertThatThrownBy(() -> store.swapRoot(null, BYTES))
+                    .isInstanceOf(InvalidInputException.class)
+                    .hasMessageContaining("does not enforce " + condition);
+        }
+        assertThat(server.objects).isEmpty();
+    }
+
+    @Test
+    void conditionsAreCheckedOnceAndNeverByAReader() {
+        assertThat(store.readRoot()).isNull();
+        assertThat(server.requests).containsExactly("GET root");
+        assertThat(store.swapRoot(null, BYTES)).isTrue();
+        server.requests.clear();
+        assertThat(store.swapRoot(store.readRoot().token(), new byte[1])).isTrue();
+        assertThat(server.requests).containsExactly("GET root", SWAP);
+    }
+
+    @Test
+    void otherRequestsAreRetriedWithinABound() {
+        // The swap's own setting must not stick to the client.
+        assertThat(store.swapRoot(null, BYTES)).isTrue();
+        server.fail("PUT data/a", Fault.ERROR);
+        store.write("data/a", BYTES);
+        assertThat(store.read("data/a")).isEqualTo(BYTES);
+
+        server.fail("GET data/a", always(Fault.ERROR));
+        assertThatThrownBy(() -> store.read("data/a"))
+                .isInstanceOf(StorageException.class)
+                .hasMessageContaining(MockS3.LOCATION + "/data/a");
+        assertThat(server.requests).hasSizeBetween(2, 4);
+    }
+
+    @Test
+    void aBodyThatBreaksOffIsFetchedAgain() {
+        server.objects.put("data/a", BYTES);
+        server.fail("GET data/a", Fault.HALF_A_BODY, Fault.NONE, Fault.HALF_A_BODY, Fault.NONE, Fault.HALF_A_BODY);
+        assertThat(store.read("data/a")).isEqualTo(BYTES);
+        assertThat(store.download("data/a", local.resolve("a"))).isTrue();
+        assertThat(local.resolve("a")).hasBinaryContent(BYTES);
+        assertThat(store.checksum("data/a")).isEqualTo(new ObjectStore.Checksum(BYTES.length, Crc32c.of(BYTES)));
+        assertThat(server.requests).filteredOn("GET data/a"::equals).hasSize(6);
+    }
+
+    @Test
+    void theChecksumIsOfWhatTheServerHolds() {
+        store.write("data/a", BYTES);
+        byte[] damaged = {1, 2, 3};
+        server.objects.put("data/a", damaged);
+        assertThat(store.checksum("data/a")).isEqualTo(new ObjectStore.Checksum(3, Crc32c.of(damaged)));
+    }
+
+    @Test
+    void aFailedPartAbortsItsUpload() throws IOException {
+        Path source = Files.write(local.resolve("big"), new byte[17 << 20]);
+        server.fail("PUT data/big", Fault.REFUSAL);
+        assertThatThrownBy(() -> store.upload("data/big", source)).isInstanceOf(StorageException.class);
+        assertThat(server.requests).containsOnlyOnce("POST data/big").last().isEqualTo("DELETE data/big");
+    }
+
+    @Test
+    void oneKeysErrorFailsABulkDelete() {
+        assertThatThrownBy(() -> store.delete(List.of("data/a", "data/locked")))
+                .isInstanceOf(StorageException.class)
+                .hasMessageContainingAll("1 of 2", MockS3.LOCATION + "/data/locked", "AccessDenied");
+    }
+
+    private static Fault[] always(Fault fault) {
+        return Collections.nCopies(100, fault).toArray(Fault[]::new);
+    }
+}
