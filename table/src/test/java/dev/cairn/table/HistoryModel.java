@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+
 /** What a store's versions should hold, in plain maps. */
 final class HistoryModel {
     /** Stands for the version that will publish a row. */
@@ -66,13 +67,15 @@ final class HistoryModel {
         common.retainAll(ancestors.get(b));
         return common.stream()
                 .filter(base -> common.stream()
-                        .noneMatch(other -> !other.equals(base) && ancestors.get(other).contains(base)))
+                        .noneMatch(other ->
+                                !other.equals(base) && ancestors.get(other).contains(base)))
                 .sorted(Comparator.reverseOrder())
                 .toList();
     }
 
     Merged merge(long target, long source, OnConflict rule) {
-        List<Map<Place, Tracked>> bases = mergeBases(target, source).stream().map(versions::get).toList();
+        List<Map<Place, Tracked>> bases =
+                mergeBases(target, source).stream().map(versions::get).toList();
         Map<Place, Tracked> rows = rows(target);
         Set<Place> conflicts = new HashSet<>();
         for (Place place : differing(rows, versions.get(source))) {
@@ -91,7 +94,8 @@ final class HistoryModel {
                 rows.remove(place);
             } else {
                 Tracked base = bases.get(0).get(place);
-                boolean onlySourceReinserted = base != null && ours != null && ours.id == base.id && theirs.id != base.id;
+                boolean onlySourceReinserted =
+                        base != null && ours != null && ours.id == base.id && theirs.id != base.id;
                 Tracked identity = ours == null || onlySourceReinserted ? theirs : ours;
                 rows.put(place, new Tracked(theirs.item, identity.id, identity.created, UNPUBLISHED));
             }
@@ -108,8 +112,10 @@ final class HistoryModel {
 
     static ChangeCounts counts(Map<Place, Tracked> before, Map<Place, Tracked> after) {
         List<Place> changed = differing(before, after);
-        long inserted = changed.stream().filter(place -> !before.containsKey(place)).count();
-        long deleted = changed.stream().filter(place -> !after.containsKey(place)).count();
+        long inserted =
+                changed.stream().filter(place -> !before.containsKey(place)).count();
+        long deleted =
+                changed.stream().filter(place -> !after.containsKey(place)).count();
         return new ChangeCounts(inserted, changed.size() - inserted - deleted, deleted);
     }
 

@@ -1,10 +1,18 @@
 package dev.cairn.table;
 
+import static dev.cairn.codec.PrimaryKey.primaryKey;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.cairn.Cairn;
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Key;
 import dev.cairn.codec.Row;
+import dev.cairn.codec.Type;
 import dev.cairn.errors.ConflictException;
+import dev.cairn.table.HistoryModel.Item;
+import dev.cairn.table.HistoryModel.Place;
+import dev.cairn.table.HistoryModel.Tracked;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,19 +28,14 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.LongPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static dev.cairn.codec.PrimaryKey.primaryKey;
-
-import dev.cairn.table.HistoryModel.Item;
-import dev.cairn.table.HistoryModel.Place;
-import dev.cairn.table.HistoryModel.Tracked;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Random histories, checked against {@link HistoryModel}. {@code -Dcairn.seeds=N} runs more of them. */
@@ -47,6 +50,10 @@ class HistoryModelTest {
 
     private final HistoryModel model = new HistoryModel();
     private final Map<String, Long> heads = new TreeMap<>(Map.of("main", 0L));
+
+    /** For each version, the columns that were added to the traced table. Nothing is written to them. */
+    private final Map<Long, Set<String>> added = new HashMap<>(Map.of(0L, Set.of()));
+
     private final Map<Long, String> storeIds = new HashMap<>();
     private final Map<String, Long> modelIds = new HashMap<>();
     private final List<String> trace = new ArrayList<>();
@@ -72,21 +79,37 @@ class HistoryModelTest {
                 .stampBudget(40)
                 .temporaryDirectory(directory);
         open();
-        try (AutoCloseable closing = () -> writer.close()) {
-            writer.table(TRACED, Item.class, primaryKey("key"), TableOptions.defaults().lineage(true));
+        try {
+            writer.table(
+                    TRACED,
+                    Item.class,
+                    primaryKey("key"),
+                    TableOptions.defaults().lineage(true));
             committed("main", live, "schema");
-            writer.table("plain", Item.class, primaryKey("key"), TableOptions.defaults().layout(Layout.SIZE));
+            writer.table(
+                    "plain",
+                    Item.class,
+                    primaryKey("key"),
+                    TableOptions.defaults().layout(Layout.SIZE));
             committed("main", live, "schema");
             for (int i = 0; i < STEPS; i++) {
                 step();
                 checkRows(writer, live);
-                checkDiff(retained(), retained());
+                checkDiff(retained(any -> true), retained(any -> true));
             }
-            store.versions().map(VersionInfo::number).filter(number -> number > 1).forEach(this::checkVersion);
+            store.versions()
+                    .map(VersionInfo::number)
+                    .filter(number -> number > 1)
+                    .forEach(this::checkVersion);
             assertThat(store.verify().problems()).isEmpty();
-        } catch (Exception | AssertionError e) {
+        } catch (RuntimeException | AssertionError e) {
             throw new AssertionError("seed " + seed + ", after " + trace, e);
         }
+    }
+
+    @AfterEach
+    void close() {
+        writer.close();
     }
 
     private void open() {
@@ -98,7 +121,7 @@ class HistoryModelTest {
 
     private void step() {
         String branch = pick(List.copyOf(heads.keySet()));
-        int choice = random.nextInt(24);
+        int choice = random.nextInt(25);
         if (choice < 6) {
             write();
         } else if (choice < 8) {
@@ -110,17 +133,24 @@ class HistoryModelTest {
         } else if (choice < 20 && heads.size() < 3) {
             createBranch(branch);
         } else if (choice < 20) {
-            merge(pick(heads.keySet().stream().filter(other -> !other.equals(branch)).toList()), branch);
+            merge(
+                    pick(heads.keySet().stream()
+                            .filter(other -> !other.equals(branch))
+                            .toList()),
+                    branch);
         } else if (choice < 21) {
             rollback(branch);
         } else if (choice < 23) {
             reopen(branch);
+        } else if (choice < 24) {
+            addColumn(branch);
         } else {
             trace.add("cleanup");
             store.cleanup(new Retention(1 + random.nextInt(4), Duration.ZERO));
             assertThat(store.verify().problems()).isEmpty();
         }
-        assertThat(store.branches().stream().collect(Collectors.toMap(Branch::name, Branch::head))).isEqualTo(heads);
+        assertThat(store.branches().stream().collect(Collectors.toMap(Branch::name, Branch::head)))
+                .isEqualTo(heads);
     }
 
     private void write() {
@@ -151,7 +181,10 @@ class HistoryModelTest {
             rows.remove(place);
         } else if (choice == 1 && rows.containsKey(place)) {
             update.accept(table.key(item.key()), Row.of("amount", item.amount()));
-            model.put(rows, name, new Item(item.key(), item.amount(), rows.get(place).item().note()));
+            model.put(
+                    rows,
+                    name,
+                    new Item(item.key(), item.amount(), rows.get(place).item().note()));
         } else {
             put.accept(item);
             model.put(rows, name, item);
@@ -167,7 +200,8 @@ class HistoryModelTest {
     /** After a call that publishes the live writes. Writes that came to nothing may or may not make a version. */
     private void published() {
         long next = model.newest() + 1;
-        if (store.versions().anyMatch(version -> version.number() == next && version.mode().equals("publish"))) {
+        if (store.versions()
+                .anyMatch(version -> version.number() == next && version.mode().equals("publish"))) {
             committed(liveBranch, live, "publish");
         }
         assertThat(live).isEqualTo(model.rows(heads.get(liveBranch)));
@@ -205,7 +239,10 @@ class HistoryModelTest {
             assertThat(result.counts()).contains(counts);
             assertThat(result.outcome() == CommitResult.Outcome.UNCHANGED).isEqualTo(counts.equals(ChangeCounts.NONE));
             if (result.outcome() == CommitResult.Outcome.CREATED) {
-                committed(branch, after, modes.size() > 1 ? "mixed" : modes.iterator().next());
+                committed(
+                        branch,
+                        after,
+                        modes.size() > 1 ? "mixed" : modes.iterator().next());
             }
         }
     }
@@ -223,9 +260,8 @@ class HistoryModelTest {
         for (int key : keys) {
             Place place = new Place(table.name(), key);
             Optional<Item> old = HistoryModel.item(rows.get(place));
-            Optional<Item> next = random.nextDouble() >= churn
-                    ? old
-                    : Optional.of(item(key)).filter(unused -> random.nextInt(4) > 0);
+            Optional<Item> next =
+                    random.nextDouble() >= churn ? old : Optional.of(item(key)).filter(unused -> random.nextInt(4) > 0);
             if (mode == WriteMode.REPLACE || old.isEmpty()) {
                 next.ifPresent(table::put);
                 next.ifPresentOrElse(item -> model.put(rows, table.name(), item), () -> rows.remove(place));
@@ -241,6 +277,20 @@ class HistoryModelTest {
         if (result.outcome() == CommitResult.Outcome.CREATED) {
             committed(branch, model.rows(heads.get(branch)), shards == 0 ? "compact" : "rescale");
         }
+    }
+
+    private void addColumn(String branch) {
+        String name = "column" + model.newest();
+        trace.add("add " + name + " on " + branch);
+        try (ChangeSet changes = store.begin(on(branch))) {
+            publishedIfLive(branch);
+            changes.alterTable(TRACED, new SchemaChange.AddColumn(Column.nullable(name, Type.INT32)));
+            changes.commit();
+        }
+        Set<String> columns = new HashSet<>(added.get(heads.get(branch)));
+        columns.add(name);
+        added.put(model.newest() + 1, columns);
+        committed(branch, model.rows(heads.get(branch)), "schema");
     }
 
     private void createBranch(String from) {
@@ -260,13 +310,22 @@ class HistoryModelTest {
         long ours = heads.get(target);
         long theirs = heads.get(source);
         List<Long> bases = model.mergeBases(ours, theirs);
+        LongPredicate altered =
+                side -> bases.stream().anyMatch(base -> !added.get(base).equals(added.get(side)));
+        if (altered.test(ours) && altered.test(theirs) && !added.get(ours).equals(added.get(theirs))) {
+            assertThatThrownBy(() -> store.merge(Ref.name(source), rule, on(target)))
+                    .hasMessageContaining("both sides changed the schema");
+            return;
+        }
         HistoryModel.Merged expected = model.merge(ours, theirs, rule);
         MergeResult preview = store.previewMerge(Ref.name(source), rule, on(target));
         assertThat(preview.conflicts())
-                .map(conflict -> new Place(conflict.table(), (Integer) conflict.key().parts().get(0)))
+                .map(conflict -> new Place(
+                        conflict.table(), (Integer) conflict.key().parts().get(0)))
                 .containsExactlyInAnyOrderElementsOf(expected.conflicts());
         if (rule == OnConflict.FAIL && !expected.conflicts().isEmpty()) {
-            assertThatThrownBy(() -> store.merge(Ref.name(source), rule, on(target))).isInstanceOf(ConflictException.class);
+            assertThatThrownBy(() -> store.merge(Ref.name(source), rule, on(target)))
+                    .isInstanceOf(ConflictException.class);
             return;
         }
         MergeResult result = store.merge(Ref.name(source), rule, on(target));
@@ -280,16 +339,19 @@ class HistoryModelTest {
             assertThat(result.outcome()).isEqualTo(MergeResult.Outcome.FAST_FORWARD);
             moved(target, theirs);
         } else {
+            added.put(model.newest() + 1, added.get(altered.test(theirs) ? theirs : ours));
             committed(target, expected.rows(), "branch-merge", theirs);
         }
     }
 
     private void rollback(String branch) {
-        long to = retained();
+        // A merge can refuse a column that was rolled back and then restored, which the model does not follow.
+        long to = retained(version -> added.get(heads.get(branch)).containsAll(added.get(version)));
         trace.add("roll " + branch + " back to " + to);
         CommitResult result = store.rollback(Ref.version(to), on(branch));
         publishedIfLive(branch);
         if (result.outcome() == CommitResult.Outcome.CREATED) {
+            added.put(model.newest() + 1, added.get(to));
             committed(branch, model.rows(to), "rollback");
         }
         assertThat(model.rows(heads.get(branch))).isEqualTo(model.rows(to));
@@ -308,8 +370,10 @@ class HistoryModelTest {
     }
 
     private void committed(String branch, Map<Place, Tracked> rows, String mode, Long... merged) {
-        List<Long> parents = Stream.concat(Stream.of(heads.get(branch)), Stream.of(merged)).toList();
+        List<Long> parents =
+                Stream.concat(Stream.of(heads.get(branch)), Stream.of(merged)).toList();
         long number = model.commit(rows, parents);
+        added.putIfAbsent(number, added.get(parents.get(0)));
         trace.add("= " + number);
         VersionInfo version = store.version(Ref.version(number));
         assertThat(version.parents()).isEqualTo(parents);
@@ -331,7 +395,10 @@ class HistoryModelTest {
         Map<Place, Tracked> rows = model.rows(number);
         try (View view = store.view(Ref.version(number))) {
             checkRows(view, rows);
-            TABLES.forEach(table -> assertThat(view.rowCount(table)).isEqualTo(items(rows, table).size()));
+            assertThat(view.table(TRACED).schema().names().stream().skip(3))
+                    .containsExactlyInAnyOrderElementsOf(added.get(number));
+            TABLES.forEach(table -> assertThat(view.rowCount(table))
+                    .isEqualTo(items(rows, table).size()));
         }
     }
 
@@ -393,8 +460,11 @@ class HistoryModelTest {
     }
 
     /** A retained version that has both tables. */
-    private long retained() {
-        return pick(store.versions().map(VersionInfo::number).filter(number -> number > 1).toList());
+    private long retained(LongPredicate wanted) {
+        return pick(store.versions()
+                .map(VersionInfo::number)
+                .filter(number -> number > 1 && wanted.test(number))
+                .toList());
     }
 
     /** Few distinct values, so that equal rows are often written again. */
