@@ -43,15 +43,16 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
+import java.util.function.Consumer;
 
 /** The implementation of {@link ChangeSet}. */
 public final class StagedChanges extends SourcedTables implements ChangeSet {
@@ -72,17 +73,17 @@ public final class StagedChanges extends SourcedTables implements ChangeSet {
     private final StoreContext context;
     private final Upload upload;
     private final OpenVersion base;
-    private final Function<OpenVersion, View> views;
+    private final BiFunction<OpenVersion, Consumer<String>, View> views;
     private final Instant started;
     private final Map<Integer, Staging> stagings = new LinkedHashMap<>();
     private final Map<Integer, TableState> states = new HashMap<>();
-    private final Set<String> used = new LinkedHashSet<>();
+    private final Set<String> used = ConcurrentHashMap.newKeySet();
     private final List<Validator> validators = new ArrayList<>();
     private final AtomicBoolean closed = new AtomicBoolean();
     private Catalog catalog;
 
-    /** {@code views} makes a view that takes over one hold on a version. */
-    public StagedChanges(Target target, Function<OpenVersion, View> views) {
+    /** {@code views} makes a view that takes over one hold on a version, and tells which tables are read through it. */
+    public StagedChanges(Target target, BiFunction<OpenVersion, Consumer<String>, View> views) {
         if (target.holder() != null) {
             target.holder().catchUp();
         }
@@ -250,8 +251,8 @@ public final class StagedChanges extends SourcedTables implements ChangeSet {
             return target.earlier().orElseGet(() -> {
                 ChangeCommit change = build();
                 if (!validators.isEmpty() && !change.changesNothing()) {
-                    try (View before = views.apply(base.retain());
-                            View staged = views.apply(change.preview())) {
+                    try (View before = views.apply(base.retain(), used::add);
+                            View staged = views.apply(change.preview(), used::add)) {
                         validators.forEach(validator -> validator.validate(before, staged));
                     }
                 }
