@@ -18,6 +18,7 @@ import dev.cairn.table.CommitOptions;
 import dev.cairn.table.OnConflict;
 import dev.cairn.table.Ref;
 import dev.cairn.table.Store;
+import dev.cairn.table.StoreOptions;
 import dev.cairn.table.StoreWriter;
 import dev.cairn.table.TableOptions;
 import java.nio.file.Path;
@@ -139,6 +140,23 @@ class StoreFaultTest {
                 return struck.get();
             }
         });
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"FAILED", "APPLIED_BUT_FAILED"})
+    void creatingAStoreOutlastsAFailedSwap(Fault fault, @TempDir Path empty) {
+        StoreLink link = new StoreLink(empty);
+        AtomicBoolean struck = link.hookOnce(call -> call.is("swapRoot"), 0, (call, proceed) -> {
+            if (fault != Fault.FAILED) {
+                proceed.get();
+            }
+            throw StoreLink.failure();
+        });
+        try (Store store =
+                Cairn.createStore(link.address, StoreOptions.defaults().buckets(8))) {
+            assertThat(struck).isTrue();
+            assertThat(store.status().buckets()).isEqualTo(8);
+        }
     }
 
     private static void sweep(Fault fault, ToLongFunction<Store> change, Map<Integer, String> result) {

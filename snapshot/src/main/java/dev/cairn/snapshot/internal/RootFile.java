@@ -59,10 +59,18 @@ public final class RootFile {
         return tagged == null ? null : parse(tagged).root;
     }
 
-    /** Writes a store's first root, unless someone else has. */
+    /** Writes a store's first root, unless someone else has. That is safe to repeat, whatever became of the last try. */
     Root create(Root first) {
-        store.swapRoot(null, Envelope.ROOT.wrap(first));
-        return read();
+        for (int attempt = 1; ; attempt++) {
+            try {
+                store.swapRoot(null, Envelope.ROOT.wrap(first));
+                return read();
+            } catch (StorageException e) {
+                if (attempt == ATTEMPTS_AFTER_FAILURE) {
+                    throw e;
+                }
+            }
+        }
     }
 
     public Root read() {
