@@ -131,29 +131,24 @@ public final class IndexedSst implements AutoCloseable {
         }
     }
 
-    /** Loads the slot where a probe will start, unchecked, only to bring it into the processor's cache. */
-    long touchSlot(long hash) {
-        return index.file.getLong(HashIndex.position(HashIndex.home(hash, index.slots)));
+    /** Asks for the slot where a probe will start. */
+    void prefetchSlot(long hash, Prefetch prefetch) {
+        prefetch.add(index.file, HashIndex.position(HashIndex.home(hash, index.slots)));
     }
 
-    /** Where a probe will most likely read, unchecked: a position to touch, or -1. */
-    long likelyEntry(long hash) {
+    /** Asks for the entry that a probe will most likely read. The slots are not checked, since nothing is served from them. */
+    void prefetchEntry(long hash, Prefetch prefetch) {
         long at = HashIndex.home(hash, index.slots);
         for (long end = Math.min(index.slots, at + 8); flat && at < end; at++) {
             long slot = index.file.getLong(HashIndex.position(at));
             if (slot == 0) {
-                break;
+                return;
             }
             if (HashIndex.matches(slot, hash)) {
-                long position = HashIndex.locator(slot);
-                return position + 128 < data.length ? position : -1;
+                prefetch.add(data, HashIndex.locator(slot));
+                return;
             }
         }
-        return -1;
-    }
-
-    long touchEntry(long position) {
-        return data.getByte(position) + (long) data.getByte(position + 64) + data.getByte(position + 128);
     }
 
     /** Checks every block that has a byte in a span. */

@@ -105,7 +105,7 @@ public final class RunSet implements KvReader {
         private final int[] indexes = new int[WINDOW];
         private final long[] hashes = new long[WINDOW];
         private final int[] holders = new int[WINDOW];
-        private final long[] touched = new long[WINDOW];
+        private final Prefetch prefetch = new Prefetch(WINDOW);
         private final @Nullable IndexedSst[] files = new IndexedSst[WINDOW];
         private final Slice value = new Slice();
         private int count;
@@ -127,23 +127,25 @@ public final class RunSet implements KvReader {
             }
         }
 
-        /** Each step is a loop of its own, short and with independent loads, so that its cache misses overlap. */
+        /** Each step is taken for all the keys before the next, so that its cache misses overlap. */
         void resolve(Run run, int position) {
             for (int i = 0; i < count; i++) {
                 files[i] = filter.rulesOut(position, holders[i]) ? null : run.fileFor(keys[indexes[i]]);
             }
             for (int i = 0; i < count; i++) {
                 IndexedSst file = files[i];
-                touched[i] = file == null ? 0 : file.touchSlot(hashes[i]);
+                if (file != null) {
+                    file.prefetchSlot(hashes[i], prefetch);
+                }
             }
+            prefetch.load(1);
             for (int i = 0; i < count; i++) {
                 IndexedSst file = files[i];
-                touched[i] = file == null || touched[i] == 0 ? -1 : file.likelyEntry(hashes[i]);
+                if (file != null) {
+                    file.prefetchEntry(hashes[i], prefetch);
+                }
             }
-            for (int i = 0; i < count; i++) {
-                IndexedSst file = files[i];
-                touched[i] = file == null || touched[i] < 0 ? 0 : file.touchEntry(touched[i]);
-            }
+            prefetch.load(Prefetch.MOST_LINES);
             int left = 0;
             for (int i = 0; i < count; i++) {
                 IndexedSst file = files[i];
