@@ -170,6 +170,22 @@ class CleanupTest {
     }
 
     @Test
+    void aTagOfADeletedBranchCanStillBeMerged() {
+        history(3);
+        try (Store store = items.open()) {
+            store.createBranch("side", Ref.MAIN);
+            commit(store, MAIN.branch("side"), items(20, 21, "side"));
+            commit(store, MAIN, items(30, 31, "main"));
+            store.createTag("kept", Ref.name("side"));
+            store.editRefs(refs -> refs.deleteBranch("side"));
+            store.cleanup(HEADS_ONLY);
+
+            store.merge(Ref.name("kept"), OnConflict.FAIL, MAIN);
+            assertThat(items.retained()).containsEntry(6L, plus(content(3), Map.of(20, "side", 30, "main")));
+        }
+    }
+
+    @Test
     void aLazyReaderKeepsItsExpiredVersionThroughItsLease() {
         history(2);
         try (GlobalReader reader = Cairn.read(items.link().address)) {

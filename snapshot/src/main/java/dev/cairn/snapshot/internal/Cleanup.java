@@ -67,11 +67,14 @@ public final class Cleanup {
         long now = repository.now();
         Epochs.removeIf(root, epoch -> epoch.getExpires() != 0 && epoch.getExpires() < now);
         Log log = repository.log();
-        Set<Long> named = new HashSet<>();
-        root.getBranchesList().forEach(branch -> named.add(branch.getHead()));
-        TreeSet<Long> pins = new TreeSet<>(log.meetingPoints(root, named));
-        named.forEach(head -> log.firstParents(root, head).limit(keep).forEach(entry -> pins.add(entry.getNumber())));
-        root.getTagsList().forEach(tag -> pins.add(tag.getVersion()));
+        Set<Long> heads = new HashSet<>();
+        root.getBranchesList().forEach(branch -> heads.add(branch.getHead()));
+        Set<Long> mergeable = new HashSet<>(heads);
+        root.getTagsList().forEach(tag -> mergeable.add(tag.getVersion()));
+        TreeSet<Long> pins = new TreeSet<>(log.meetingPoints(root, mergeable));
+        pins.addAll(mergeable);
+        heads.forEach(head -> log.firstParents(root, head).limit(keep).forEach(entry -> pins.add(entry.getNumber())));
+
         root.getEpochsList().forEach(epoch -> pins.addAll(epoch.getBasesList()));
         root.getPinsList().stream()
                 .filter(pin -> log.entry(root, pin).getTime() > cutoff)

@@ -10,6 +10,7 @@ import dev.cairn.snapshot.internal.objects.Envelope;
 import dev.cairn.snapshot.internal.objects.ObjectName;
 import dev.cairn.snapshot.internal.objects.ObjectStore;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -73,12 +74,15 @@ public final class Log {
 
     void append(Root.Builder root, LogEntry entry) {
         if (root.getTailCount() == CHUNK) {
-            objects.write(
-                    chunkName(root.getTail(0).getNumber()),
-                    Envelope.LOG.wrap(LogChunk.newBuilder()
-                            .setStoreId(root.getStoreId())
-                            .addAllEntries(root.getTailList())
-                            .build()));
+            String name = chunkName(root.getTail(0).getNumber());
+            byte[] chunk = Envelope.LOG.wrap(LogChunk.newBuilder()
+                    .setStoreId(root.getStoreId())
+                    .addAllEntries(root.getTailList())
+                    .build());
+            // A chunk that is there and whole may be the only copy by now, and is not put at risk of a damaged upload.
+            if (!Arrays.equals(store.read(name), chunk)) {
+                objects.write(name, chunk);
+            }
             root.clearTail();
         }
         root.addTail(entry).setNextVersion(entry.getNumber() + 1).setLastCommitTime(entry.getTime());
@@ -129,7 +133,9 @@ public final class Log {
         Set<Long> points = new HashSet<>();
         while (!frontier.isEmpty()) {
             Map.Entry<Long, List<Set<Long>>> next = frontier.pollLastEntry();
-            Set<Long> reachedBy = next.getValue().stream().flatMap(Set::stream).collect(Collectors.toSet());
+            Set<Long> reachedBy = next.getValue().size() == 1
+                    ? next.getValue().get(0)
+                    : next.getValue().stream().flatMap(Set::stream).collect(Collectors.toSet());
             if (!next.getValue().contains(reachedBy)) {
                 points.add(next.getKey());
             }
