@@ -53,7 +53,7 @@ class ReaderProcessTest {
             for (int round = 1; round <= 3; round++) {
                 fill(writer, round);
                 writer.publish();
-                fill(writer, 10 * round);
+                fill(writer, 10L * round);
                 List<ShardSnapshot> uncommitted = writer.snapshot();
                 fill(writer, -1);
 

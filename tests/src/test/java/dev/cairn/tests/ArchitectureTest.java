@@ -1,0 +1,118 @@
+package dev.cairn.tests;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiPredicate;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** The borders that {@code docs/architecture.md} gives. */
+class ArchitectureTest {
+    private static final Map<String, Set<String>> MAY_USE = Map.of(
+            "errors", Set.of(),
+            "codec", Set.of("errors"),
+            "kv", Set.of("errors"),
+            "snapshot", Set.of("errors", "kv"),
+            "table", Set.of("errors", "codec", "kv", "snapshot"),
+            "s3", Set.of("errors", "kv", "snapshot"),
+            "cli", Set.of("errors", "codec", "table"));
+
+    private static final List<String> TABLE_ORDER = Stream.concat(
+                    Stream.concat(
+                            Stream.of("dev.cairn.table"),
+                            Stream.of("catalog", "read", "lineage", "diff", "load", "change", "live", "serve", "verify")
+                                    .map(name -> "dev.cairn.table.internal." + name)),
+                    Stream.of("dev.cairn"))
+            .toList();
+
+    private static JavaClasses classes;
+
+    @BeforeAll
+    static void importClasses() {
+        classes = new ClassFileImporter()
+                .importPaths(Stream.of("errors", "codec", "kv", "snapshot", "table", "connectors/s3", "cli")
+                        .map(module -> Path.of(System.getProperty("cairn.root"), module, "target", "classes"))
+                        .toList());
+        assertThat(classes.stream().map(JavaClass::getPackageName)).containsAll(TABLE_ORDER);
+    }
+
+    private static String module(JavaClass type) {
+        String[] parts = type.getPackageName().split("\\.", -1);
+        return parts.length == 2 ? "table" : parts[2];
+    }
+
+    /** Each use of one of our classes by another that a rule forbids. */
+    private static List<String> uses(BiPredicate<JavaClass, JavaClass> forbidden) {
+        return classes.stream()
+                .flatMap(type -> type.getDirectDependenciesFromSelf().stream())
+                .filter(use -> use.getTargetClass().getPackageName().startsWith("dev.cairn")
+                        && forbidden.test(use.getOriginClass(), use.getTargetClass()))
+                .map(Object::toString)
+                .toList();
+    }
+
+    @Test
+    void modulesUseOnlyThoseBelowThem() {
+        assertThat(uses((from, to) -> !module(from).equals(module(to))
+                        && !MAY_USE.get(module(from)).contains(module(to))))
+                .isEmpty();
+    }
+
+    @Test
+    void tablePackagesUseOnlyEarlierOnes() {
+        assertThat(uses((from, to) -> TABLE_ORDER.contains(from.getPackageName())
+                        && TABLE_ORDER.indexOf(to.getPackageName()) > TABLE_ORDER.indexOf(from.getPackageName())))
+                .isEmpty();
+    }
+
+    @Test
+    void onePackageImportsRocksDb() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.cairn.kv.internal.rocks")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("org.rocksdb..")
+                .check(classes);
+    }
+
+    @Test
+    void theCodecTouchesNoFile() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.cairn.codec..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("java.nio.file..", "java.nio.channels..")
+                .check(classes);
+    }
+
+    @Test
+    void apiSignaturesShowOnlyApiAndJdkTypes() {
+        Set<String> api = Set.of("dev.cairn", "dev.cairn.table", "dev.cairn.codec", "dev.cairn.errors");
+        List<JavaClass> shown = classes.stream()
+                .filter(type -> api.contains(type.getPackageName())
+                        && type.getModifiers().contains(JavaModifier.PUBLIC))
+                .flatMap(type -> Stream.concat(
+                        type.getAllClassesSelfIsAssignableTo().stream(),
+                        type.getMembers().stream()
+                                .filter(member -> member.getModifiers().contains(JavaModifier.PUBLIC)
+                                        || member.getModifiers().contains(JavaModifier.PROTECTED))
+                                .flatMap(member -> member.getAllInvolvedRawTypes().stream())))
+                .distinct()
+                .toList();
+        assertThat(shown)
+                .hasSizeGreaterThan(50)
+                .allMatch(type -> type.getPackageName().startsWith("java.") || api.contains(type.getPackageName()));
+    }
+}
