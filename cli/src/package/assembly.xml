@@ -12,6 +12,11 @@
       <fileMode>0755</fileMode>
     </file>
     <file>
+      <source>src/package/cairn-tune</source>
+      <outputDirectory>bin</outputDirectory>
+      <fileMode>0755</fileMode>
+    </file>
+    <file>
       <source>${project.build.directory}/${project.build.finalName}.jar</source>
       <outputDirectory>lib</outputDirectory>
       <destName>cairn.jar</destName>

@@ -1,10 +1,12 @@
 package dev.cairn.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
+
 /** A subcommand. Its call returns the exit code. */
 abstract class Action implements Callable<Integer> {
     @Spec

@@ -16,6 +16,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import picocli.CommandLine.TypeConversionException;
+
 /** Turns what the user typed into the library's values. */
 final class Arguments {
     private static final Pattern SHORT_DURATION = Pattern.compile("(\\d{1,9})([smhdw])");
@@ -28,7 +29,9 @@ final class Arguments {
             return Ref.version(Long.parseLong(text));
         }
         try {
-            return text.matches("\\d{4}-.*") ? Ref.asOf(branch, OffsetDateTime.parse(text).toInstant()) : Ref.name(text);
+            return text.matches("\\d{4}-.*")
+                    ? Ref.asOf(branch, OffsetDateTime.parse(text).toInstant())
+                    : Ref.name(text);
         } catch (DateTimeException e) {
             return Ref.name(text);
         }
@@ -78,10 +81,15 @@ final class Arguments {
             throw wrongCount(schema, parts);
         }
         return IntStream.range(0, parts.size())
-                .mapToObj(i -> Cells.parse(key.get(i).type(), parts.get(i), "key field '" + key.get(i).name() + "'")).toArray();
+                .mapToObj(i -> Cells.parse(
+                        key.get(i).type(),
+                        parts.get(i),
+                        "key field '" + key.get(i).name() + "'"))
+                .toArray();
     }
 
     private static InvalidInputException wrongCount(Schema schema, List<String> parts) {
-        return new InvalidInputException("expected one value for each key field of " + schema.primaryKey().columns() + ", found " + parts);
+        return new InvalidInputException("expected one value for each key field of "
+                + schema.primaryKey().columns() + ", found " + parts);
     }
 }

@@ -1,8 +1,8 @@
 package dev.cairn.cli;
 
 import dev.cairn.cli.files.BadRow;
-import dev.cairn.cli.files.RowWriter;
 import dev.cairn.cli.files.OutputFile;
+import dev.cairn.cli.files.RowWriter;
 import dev.cairn.codec.Row;
 import dev.cairn.errors.InvalidInputException;
 import java.io.Closeable;
@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
+
 /** Where an import's bad rows go: to a file of JSON Lines or, without one, up as an error. */
 final class BadRowFile implements Closeable {
     private final @Nullable OutputFile file;
@@ -23,7 +24,8 @@ final class BadRowFile implements Closeable {
 
     void add(BadRow row) {
         if (writer == null) {
-            throw new InvalidInputException(row.message() + ". Nothing was changed; --bad-rows FILE sets such rows aside");
+            throw new InvalidInputException(
+                    row.message() + ". Nothing was changed; --bad-rows FILE sets such rows aside");
         }
         try {
             writer.write(Row.of("line", row.position(), "error", row.message(), "cells", row.cells()));

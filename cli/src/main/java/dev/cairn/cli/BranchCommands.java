@@ -1,26 +1,38 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Mixin;
 import dev.cairn.cli.files.Names;
 import dev.cairn.codec.Row;
 import dev.cairn.table.Branch;
 import dev.cairn.table.Store;
 import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
 /** The subcommands on branches. */
-@Command(description = "Create, list, rename and delete branches.", footer = {"  cairn branch create data trial --at 3", "  cairn branch list data"},
-        subcommands = {BranchCommands.Create.class, BranchCommands.ListAll.class, BranchCommands.Rename.class, BranchCommands.Delete.class})
+@Command(
+        description = "Create, list, rename and delete branches.",
+        footer = {"  cairn branch create data trial --at 3", "  cairn branch list data"},
+        subcommands = {
+            BranchCommands.Create.class,
+            BranchCommands.ListAll.class,
+            BranchCommands.Rename.class,
+            BranchCommands.Delete.class
+        })
 final class BranchCommands {
     private static Row row(Branch branch) {
-        return Row.of("name", branch.name(), "version", branch.head(), "frozen", branch.frozen(), "hidden", branch.hidden());
+        return Row.of(
+                "name", branch.name(), "version", branch.head(), "frozen", branch.frozen(), "hidden", branch.hidden());
     }
 
     private static Row find(Store store, String name) {
         List<Branch> branches = store.branches();
-        return row(branches.stream().filter(branch -> branch.name().equals(name)).findFirst()
-                .orElseThrow(() -> Names.unknown("branch", name, branches.stream().map(Branch::name).toList())));
+        return row(branches.stream()
+                .filter(branch -> branch.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> Names.unknown(
+                        "branch", name, branches.stream().map(Branch::name).toList())));
     }
 
     abstract static class Named extends StoreAction {
@@ -30,7 +42,8 @@ final class BranchCommands {
 
     @Command(name = "create", description = "Create a branch. It copies no data.")
     static final class Create extends Named {
-        @Mixin private AtFlag at = new AtFlag();
+        @Mixin
+        private AtFlag at = new AtFlag();
 
         @Option(names = "--hidden", description = "Leave it out of lists.")
         private boolean hidden;
@@ -52,7 +65,13 @@ final class BranchCommands {
 
         @Override
         int run(Store store) {
-            terminal().print(List.of("name", "version", "frozen", "hidden"), store.branches().stream().filter(branch -> all || !branch.hidden()).map(BranchCommands::row).iterator());
+            terminal()
+                    .print(
+                            List.of("name", "version", "frozen", "hidden"),
+                            store.branches().stream()
+                                    .filter(branch -> all || !branch.hidden())
+                                    .map(BranchCommands::row)
+                                    .iterator());
             return Exit.DONE;
         }
     }

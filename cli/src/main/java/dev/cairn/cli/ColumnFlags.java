@@ -1,6 +1,5 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Option;
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Row;
 import dev.cairn.codec.Type;
@@ -10,10 +9,14 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import picocli.CommandLine.Option;
+
 /** The options that choose a read's columns. */
 final class ColumnFlags {
-    private static final List<Column> LINEAGE = List.of(Column.nullable(Column.ROW_ID, Type.STRING),
-            Column.nullable(Column.CREATED_VERSION, Type.INT64), Column.nullable(Column.UPDATED_VERSION, Type.INT64));
+    private static final List<Column> LINEAGE = List.of(
+            Column.nullable(Column.ROW_ID, Type.STRING),
+            Column.nullable(Column.CREATED_VERSION, Type.INT64),
+            Column.nullable(Column.UPDATED_VERSION, Type.INT64));
 
     @Option(names = "--columns", split = ",", paramLabel = "COLUMN", description = "Only these columns, in this order.")
     private List<String> columns = new ArrayList<>();
@@ -23,17 +26,23 @@ final class ColumnFlags {
 
     List<Column> columns(TableReader<Row> table) {
         if (lineage && !table.options().lineage()) {
-            throw new InvalidInputException("table '" + table.name() + "' has no lineage; that is chosen with --lineage when a table is created");
+            throw new InvalidInputException("table '" + table.name()
+                    + "' has no lineage; that is chosen with --lineage when a table is created");
         }
         Map<String, Column> known = new LinkedHashMap<>();
         table.schema().columns().forEach(column -> known.put(column.name(), column));
         if (table.options().lineage()) {
             LINEAGE.forEach(column -> known.put(column.name(), column));
         }
-        List<Column> chosen = new ArrayList<>(columns.isEmpty() ? table.schema().columns()
-                : columns.stream().map(name -> known.get(Arguments.column(name, known.keySet()))).toList());
+        List<Column> chosen = new ArrayList<>(
+                columns.isEmpty()
+                        ? table.schema().columns()
+                        : columns.stream()
+                                .map(name -> known.get(Arguments.column(name, known.keySet())))
+                                .toList());
         if (lineage) {
-            chosen.addAll(LINEAGE.stream().filter(column -> !chosen.contains(column)).toList());
+            chosen.addAll(
+                    LINEAGE.stream().filter(column -> !chosen.contains(column)).toList());
         }
         return chosen;
     }
@@ -43,6 +52,8 @@ final class ColumnFlags {
     }
 
     TableReader<Row> project(TableReader<Row> table) {
-        return columns.isEmpty() && !lineage ? table : table.project(names(table).toArray(String[]::new));
+        return columns.isEmpty() && !lineage
+                ? table
+                : table.project(names(table).toArray(String[]::new));
     }
 }

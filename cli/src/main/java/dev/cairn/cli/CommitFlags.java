@@ -1,6 +1,5 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Option;
 import dev.cairn.table.ChangeSet;
 import dev.cairn.table.CommitOptions;
 import dev.cairn.table.CommitResult;
@@ -10,18 +9,32 @@ import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
 /** The options of every subcommand that commits. */
 final class CommitFlags {
     @Option(names = "--branch", paramLabel = "NAME", description = "The branch to commit to; main by default.")
     String branch = "main";
 
-    @Option(names = {"-m", "--message"}, paramLabel = "TEXT", description = "Words for the log.")
+    @Option(
+            names = {"-m", "--message"},
+            paramLabel = "TEXT",
+            description = "Words for the log.")
     private String message = "";
 
-    @Option(names = "--commit-id", paramLabel = "ID", description = "Makes the command safe to repeat: an id commits once.")
-    private String commitId = new UUID(ThreadLocalRandom.current().nextLong(), ThreadLocalRandom.current().nextLong()).toString();
+    @Option(
+            names = "--commit-id",
+            paramLabel = "ID",
+            description = "Makes the command safe to repeat: an id commits once.")
+    private String commitId = new UUID(
+                    ThreadLocalRandom.current().nextLong(),
+                    ThreadLocalRandom.current().nextLong())
+            .toString();
 
-    @Option(names = "--expect", paramLabel = "VERSION", description = "Fail if others have made changes since this version.")
+    @Option(
+            names = "--expect",
+            paramLabel = "VERSION",
+            description = "Fail if others have made changes since this version.")
     private @Nullable Long expect;
 
     @Option(names = "--take-over", description = "Fence writers that have claimed the shards.")
@@ -32,7 +45,12 @@ final class CommitFlags {
     }
 
     CommitOptions options() {
-        CommitOptions options = CommitOptions.defaults().branch(branch).message(message).takeOver(takeOver).producer("cairn").commitId(commitId);
+        CommitOptions options = CommitOptions.defaults()
+                .branch(branch)
+                .message(message)
+                .takeOver(takeOver)
+                .producer("cairn")
+                .commitId(commitId);
         return expect == null ? options : options.expect(expect);
     }
 

@@ -1,7 +1,8 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Command;
 import picocli.AutoComplete;
+import picocli.CommandLine.Command;
+
 @Command(description = "Print a completion script for bash and zsh.", footer = "  source <(cairn completion)")
 final class CompletionCommand extends Action {
     @Override

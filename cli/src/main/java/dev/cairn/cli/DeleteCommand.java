@@ -1,8 +1,5 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Mixin;
 import dev.cairn.codec.Key;
 import dev.cairn.codec.Row;
 import dev.cairn.table.ChangeSet;
@@ -13,12 +10,19 @@ import dev.cairn.table.WriteMode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-@Command(description = "Remove one row, as one version.", footer = "  cairn delete data orders 7 42 --message 'Entered twice'")
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description = "Remove one row, as one version.",
+        footer = "  cairn delete data orders 7 42 --message 'Entered twice'")
 final class DeleteCommand extends TableAction {
     @Parameters(index = "2..*", arity = "1..*", paramLabel = "PART", description = "The key's fields, in order.")
     private List<String> parts = new ArrayList<>();
 
-    @Mixin private CommitFlags commit = new CommitFlags();
+    @Mixin
+    private CommitFlags commit = new CommitFlags();
 
     @Override
     int run(Store store) {

@@ -1,8 +1,5 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 import dev.cairn.Cairn;
 import dev.cairn.codec.Decimal;
 import dev.cairn.codec.Key;
@@ -31,20 +28,37 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
-@Command(description = "Write rows through four shards, publish them, and check and time reading them back.", footer = {"  cairn demo", "  cairn demo playground && cairn scan playground orders --limit 5"})
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description = "Write rows through four shards, publish them, and check and time reading them back.",
+        footer = {"  cairn demo", "  cairn demo playground && cairn scan playground orders --limit 5"})
 final class DemoCommand extends Action {
     private static final int SHARDS = 4;
     private static final int TENANTS = 100;
     private static final int BATCH = 100;
     private static final List<String> STATUSES = List.of("new", "paid", "shipped");
 
-    record Order(int tenant, long id, String status, @Decimal(precision = 12, scale = 2) BigDecimal total) {
+    record Order(
+            int tenant,
+            long id,
+            String status,
+            @Decimal(precision = 12, scale = 2) BigDecimal total) {
         static Order numbered(long id) {
-            return new Order((int) (id % TENANTS), id, STATUSES.get((int) (id % STATUSES.size())), BigDecimal.valueOf(id * 37 % 100_000, 2));
+            return new Order(
+                    (int) (id % TENANTS),
+                    id,
+                    STATUSES.get((int) (id % STATUSES.size())),
+                    BigDecimal.valueOf(id * 37 % 100_000, 2));
         }
     }
 
-    @Parameters(arity = "0..1", paramLabel = "DIR", description = "Where to create the store and leave it; by default, a temporary directory.")
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "DIR",
+            description = "Where to create the store and leave it; by default, a temporary directory.")
     private @Nullable String location;
 
     @Option(names = "--rows", paramLabel = "N", description = "The number of rows; 200,000 by default.")
@@ -78,7 +92,8 @@ final class DemoCommand extends Action {
     }
 
     private void write(String store) {
-        try (StoreWriter writer = Cairn.open(store, WriterOptions.defaults().store(StoreOptions.defaults().shards(SHARDS)))) {
+        try (StoreWriter writer = Cairn.open(
+                store, WriterOptions.defaults().store(StoreOptions.defaults().shards(SHARDS)))) {
             Table<Order> orders = writer.table("orders", Order.class, PrimaryKey.primaryKey("tenant", "id"));
             time("put", () -> LongStream.range(0, rows).forEach(id -> orders.put(Order.numbered(id))));
             time("publish", writer::publish);
@@ -86,9 +101,12 @@ final class DemoCommand extends Action {
     }
 
     private void read(String store) {
-        try (GlobalReader reader = Cairn.read(store); View view = reader.view()) {
+        try (GlobalReader reader = Cairn.read(store);
+                View view = reader.view()) {
             TableReader<Order> orders = view.table("orders", Order.class);
-            List<Order> expected = LongStream.range(0, rows).mapToObj(Order::numbered).collect(Collectors.toCollection(ArrayList::new));
+            List<Order> expected = LongStream.range(0, rows)
+                    .mapToObj(Order::numbered)
+                    .collect(Collectors.toCollection(ArrayList::new));
             Collections.shuffle(expected, new Random(1));
             List<Key> keys = expected.stream().map(orders::keyOf).toList();
             time("get", () -> {
@@ -99,7 +117,12 @@ final class DemoCommand extends Action {
             time("multi-get", () -> {
                 for (int first = 0; first < rows; first += BATCH) {
                     int end = Math.min(rows, first + BATCH);
-                    check(store, expected.subList(first, end).stream().map(Optional::of).toList(), orders.multiGet(keys.subList(first, end)));
+                    check(
+                            store,
+                            expected.subList(first, end).stream()
+                                    .map(Optional::of)
+                                    .toList(),
+                            orders.multiGet(keys.subList(first, end)));
                 }
             });
             expected.sort(Comparator.comparingInt(Order::tenant).thenComparingLong(Order::id));
@@ -122,6 +145,14 @@ final class DemoCommand extends Action {
         long start = System.nanoTime();
         work.run();
         long nanos = Math.max(1, System.nanoTime() - start);
-        steps.add(Row.of("step", step, "rows", rows, "milliseconds", nanos / 1_000_000, "rows_per_second", rows * 1_000_000_000L / nanos));
+        steps.add(Row.of(
+                "step",
+                step,
+                "rows",
+                rows,
+                "milliseconds",
+                nanos / 1_000_000,
+                "rows_per_second",
+                rows * 1_000_000_000L / nanos));
     }
 }

@@ -1,19 +1,26 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Option;
-import dev.cairn.cli.files.FileFormat;
 import dev.cairn.cli.files.Dialect;
+import dev.cairn.cli.files.FileFormat;
 import dev.cairn.errors.InvalidInputException;
+import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import java.nio.charset.Charset;
+import picocli.CommandLine.Option;
+
 /** The options that say how a file is written. */
 final class DialectFlags {
-    @Option(names = "--file-format", paramLabel = "FORMAT", description = "csv, tsv, jsonl, json or parquet; by default, what the name or content shows.")
+    @Option(
+            names = "--file-format",
+            paramLabel = "FORMAT",
+            description = "csv, tsv, jsonl, json or parquet; by default, what the name or content shows.")
     private @Nullable FileFormat format;
 
-    @Option(names = "--null", paramLabel = "TEXT", description = "Text that means null, such as NA. It may be repeated.")
+    @Option(
+            names = "--null",
+            paramLabel = "TEXT",
+            description = "Text that means null, such as NA. It may be repeated.")
     private List<String> nulls = new ArrayList<>();
 
     @Option(names = "--delimiter", paramLabel = "CHAR", description = "What parts the cells: a character, or 'tab'.")
@@ -35,7 +42,14 @@ final class DialectFlags {
         if (headerLine != null && headerLine < 1) {
             throw new InvalidInputException("--header-line counts from 1, found " + headerLine);
         }
-        return new Dialect(format, encoding == null ? null : charset(encoding), delimiter == null ? null : character(delimiter), headerLine, decimalMark, dateOrder, nulls);
+        return new Dialect(
+                format,
+                encoding == null ? null : charset(encoding),
+                delimiter == null ? null : character(delimiter),
+                headerLine,
+                decimalMark,
+                dateOrder,
+                nulls);
     }
 
     private static Charset charset(String name) {
@@ -51,7 +65,8 @@ final class DialectFlags {
             return '\t';
         }
         if (text.length() != 1 || "\"\r\n".contains(text)) {
-            throw new InvalidInputException("--delimiter takes one character other than a quote, or 'tab'; found '" + text + "'");
+            throw new InvalidInputException(
+                    "--delimiter takes one character other than a quote, or 'tab'; found '" + text + "'");
         }
         return text.charAt(0);
     }

@@ -14,6 +14,7 @@ import java.nio.file.InvalidPathException;
 import java.util.List;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.UnmatchedArgumentException;
+
 /** The exit codes, and the words for each failure. */
 final class Exit {
     static final int DONE = 0;
@@ -48,11 +49,13 @@ final class Exit {
             terminal.say("cairn: internal error; please report it");
             e.printStackTrace(terminal.err());
         } else if (e instanceof OutOfMemoryError) {
-            terminal.say("cairn: out of memory; allow more with JAVA_OPTS=-Xmx2g. 'cairn log' shows whether a commit happened");
+            terminal.say(
+                    "cairn: out of memory; allow more with JAVA_OPTS=-Xmx2g. 'cairn log' shows whether a commit happened");
         } else {
             terminal.say("cairn: " + (e instanceof IOException ? e.toString() : e.getMessage()));
             if (e instanceof CommitUnknownException unknown) {
-                terminal.say("It is unknown whether the commit happened. It is safe to repeat with --commit-id " + unknown.commitId());
+                terminal.say("It is unknown whether the commit happened. It is safe to repeat with --commit-id "
+                        + unknown.commitId());
             } else if (code == IO_FAILURE) {
                 terminal.say("Nothing was committed.");
             }
@@ -61,13 +64,20 @@ final class Exit {
     }
 
     private static int code(Throwable e) {
-        if (e instanceof InvalidInputException || e instanceof VersionExpiredException || e instanceof InvalidPathException) {
+        if (e instanceof InvalidInputException
+                || e instanceof VersionExpiredException
+                || e instanceof InvalidPathException) {
             return BAD_INPUT;
         } else if (e instanceof ConflictException || e instanceof FencedException) {
             return CONFLICT;
         } else if (e instanceof CorruptionException || e instanceof NewerFormatException) {
             return DAMAGED;
         }
-        return e instanceof CairnException || e instanceof IOException || e instanceof UncheckedIOException || e instanceof OutOfMemoryError ? IO_FAILURE : INTERNAL;
+        return e instanceof CairnException
+                        || e instanceof IOException
+                        || e instanceof UncheckedIOException
+                        || e instanceof OutOfMemoryError
+                ? IO_FAILURE
+                : INTERNAL;
     }
 }

@@ -1,13 +1,9 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Mixin;
 import dev.cairn.cli.files.FileFormat;
-import dev.cairn.cli.files.RowWriter;
-import dev.cairn.cli.files.ParquetRowWriter;
 import dev.cairn.cli.files.OutputFile;
+import dev.cairn.cli.files.ParquetRowWriter;
+import dev.cairn.cli.files.RowWriter;
 import dev.cairn.codec.Row;
 import dev.cairn.errors.InvalidInputException;
 import dev.cairn.table.Cursor;
@@ -19,19 +15,38 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
-@Command(description = "Write rows to a CSV, TSV, JSON or Parquet file.", footer = {"  cairn export data orders orders.parquet", "  cairn export data orders old.csv.gz --at 3", "  cairn export data orders - --file-format jsonl"})
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description = "Write rows to a CSV, TSV, JSON or Parquet file.",
+        footer = {
+            "  cairn export data orders orders.parquet",
+            "  cairn export data orders old.csv.gz --at 3",
+            "  cairn export data orders - --file-format jsonl"
+        })
 final class ExportCommand extends TableAction {
     private static final int PROGRESS_EVERY = 4096;
 
     @Parameters(index = "2", paramLabel = "FILE", description = "The file to write, or - for standard output.")
     private String file = "";
 
-    @Option(names = "--file-format", paramLabel = "FORMAT", description = "csv, tsv, jsonl, json or parquet; by default, what the file's name says.")
+    @Option(
+            names = "--file-format",
+            paramLabel = "FORMAT",
+            description = "csv, tsv, jsonl, json or parquet; by default, what the file's name says.")
     private @Nullable FileFormat format;
 
-    @Mixin private ScanFlags range = new ScanFlags();
-    @Mixin private ColumnFlags columns = new ColumnFlags();
-    @Mixin private AtFlag at = new AtFlag();
+    @Mixin
+    private ScanFlags range = new ScanFlags();
+
+    @Mixin
+    private ColumnFlags columns = new ColumnFlags();
+
+    @Mixin
+    private AtFlag at = new AtFlag();
 
     @Override
     int run(Store store) throws IOException {
@@ -48,7 +63,8 @@ final class ExportCommand extends TableAction {
             try (OutputFile output = new OutputFile(Path.of(file))) {
                 long rows = write(view, chosen, output.stream());
                 output.keep();
-                return done(Row.of("file", file, "rows", rows, "version", view.version().number()));
+                return done(Row.of(
+                        "file", file, "rows", rows, "version", view.version().number()));
             }
         }
     }
@@ -60,17 +76,28 @@ final class ExportCommand extends TableAction {
         if (file.equals("-")) {
             return terminal().format() == Terminal.Format.JSON ? FileFormat.JSONL : FileFormat.CSV;
         }
-        return FileFormat.ofName(file).orElseThrow(() -> new InvalidInputException("the name '" + file + "' does not tell the format; add --file-format csv, tsv, jsonl, json or parquet"));
+        return FileFormat.ofName(file)
+                .orElseThrow(() -> new InvalidInputException("the name '" + file
+                        + "' does not tell the format; add --file-format csv, tsv, jsonl, json or parquet"));
     }
 
     private long write(View view, FileFormat chosen, OutputStream out) throws IOException {
         TableReader<Row> whole = table(view);
         TableReader<Row> rows = columns.project(whole);
         Scan scan = range.scan(whole.schema());
-        double total = view.version().tables().stream().filter(info -> info.name().equals(table)).mapToLong(info -> info.rows().orElse(0)).sum();
-        try (Cursor<Row> cursor = rows.scan(scan); Progress progress = new Progress(terminal(), "Exporting")) {
+        double total = view.version().tables().stream()
+                .filter(info -> info.name().equals(table))
+                .mapToLong(info -> info.rows().orElse(0))
+                .sum();
+        try (Cursor<Row> cursor = rows.scan(scan);
+                Progress progress = new Progress(terminal(), "Exporting")) {
             RowWriter writer = switch (chosen) {
-                case CSV, TSV -> RowWriter.delimited(out, columns.names(whole), chosen == FileFormat.CSV ? ',' : '\t', terminal().guardFormulas());
+                case CSV, TSV ->
+                    RowWriter.delimited(
+                            out,
+                            columns.names(whole),
+                            chosen == FileFormat.CSV ? ',' : '\t',
+                            terminal().guardFormulas());
                 case JSONL -> RowWriter.jsonLines(out);
                 case JSON -> RowWriter.jsonArray(out);
                 case PARQUET -> new ParquetRowWriter(out, columns.columns(whole), () -> rows.scan(scan).stream());

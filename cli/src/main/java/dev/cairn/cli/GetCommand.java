@@ -1,8 +1,5 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Mixin;
 import dev.cairn.codec.Row;
 import dev.cairn.table.Store;
 import dev.cairn.table.TableReader;
@@ -10,13 +7,22 @@ import dev.cairn.table.View;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-@Command(description = "Print one row.", footer = {"  cairn get data orders 7 42", "  cairn get data orders 7 42 --columns status --at 3"})
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description = "Print one row.",
+        footer = {"  cairn get data orders 7 42", "  cairn get data orders 7 42 --columns status --at 3"})
 final class GetCommand extends TableAction {
     @Parameters(index = "2..*", arity = "1..*", paramLabel = "PART", description = "The key's fields, in order.")
     private List<String> parts = new ArrayList<>();
 
-    @Mixin private ColumnFlags columns = new ColumnFlags();
-    @Mixin private AtFlag at = new AtFlag();
+    @Mixin
+    private ColumnFlags columns = new ColumnFlags();
+
+    @Mixin
+    private AtFlag at = new AtFlag();
 
     @Override
     int run(Store store) {

@@ -1,9 +1,5 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Mixin;
 import dev.cairn.cli.files.Names;
 import dev.cairn.codec.Row;
 import dev.cairn.codec.internal.Values;
@@ -24,6 +20,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
 /** The subcommands that find a bad version and undo it. */
 final class HistoryCommands {
     private HistoryCommands() {}
@@ -36,7 +37,8 @@ final class HistoryCommands {
         @Option(names = "--limit", paramLabel = "N", description = "At most so many versions.")
         private long limit = Long.MAX_VALUE;
 
-        @Mixin private AtFlag at = new AtFlag();
+        @Mixin
+        private AtFlag at = new AtFlag();
 
         @Override
         int run(Store store) {
@@ -44,40 +46,80 @@ final class HistoryCommands {
                 throw new InvalidInputException("--limit must be 0 or more, found " + limit);
             }
             String name = table;
-            if (name != null && store.log(at.ref()).allMatch(version -> info(version, name).isEmpty())) {
-                throw Names.unknown("table", name, store.version(at.ref()).tables().stream().map(VersionInfo.TableInfo::name).toList());
+            if (name != null
+                    && store.log(at.ref())
+                            .allMatch(version -> info(version, name).isEmpty())) {
+                throw Names.unknown(
+                        "table",
+                        name,
+                        store.version(at.ref()).tables().stream()
+                                .map(VersionInfo.TableInfo::name)
+                                .toList());
             }
-            terminal().print(List.of("version", "parent", "merged", "time", "mode", "inserted", "updated", "deleted", "commit_id", "message"),
-                    store.log(at.ref()).filter(version -> version.number() > 0 && (name == null || changed(store, version, name))).limit(limit), Log::values);
+            terminal()
+                    .print(
+                            List.of(
+                                    "version",
+                                    "parent",
+                                    "merged",
+                                    "time",
+                                    "mode",
+                                    "inserted",
+                                    "updated",
+                                    "deleted",
+                                    "commit_id",
+                                    "message"),
+                            store.log(at.ref())
+                                    .filter(version ->
+                                            version.number() > 0 && (name == null || changed(store, version, name)))
+                                    .limit(limit),
+                            Log::values);
             return Exit.DONE;
         }
 
         private static List<@Nullable Object> values(VersionInfo version) {
             Optional<ChangeCounts> counts = version.counts();
             List<Long> parents = version.parents();
-            return Arrays.asList(version.number(), parents.get(0), parents.size() > 1 ? parents.get(1) : null, version.time(), version.mode(),
-                    counts.map(ChangeCounts::inserted).orElse(null), counts.map(ChangeCounts::updated).orElse(null), counts.map(ChangeCounts::deleted).orElse(null),
-                    version.commitId(), version.message().isEmpty() ? null : version.message());
+            return Arrays.asList(
+                    version.number(),
+                    parents.get(0),
+                    parents.size() > 1 ? parents.get(1) : null,
+                    version.time(),
+                    version.mode(),
+                    counts.map(ChangeCounts::inserted).orElse(null),
+                    counts.map(ChangeCounts::updated).orElse(null),
+                    counts.map(ChangeCounts::deleted).orElse(null),
+                    version.commitId(),
+                    version.message().isEmpty() ? null : version.message());
         }
 
         private static Optional<VersionInfo.TableInfo> info(VersionInfo version, String table) {
-            return version.tables().stream().filter(info -> info.name().equals(table)).findFirst();
+            return version.tables().stream()
+                    .filter(info -> info.name().equals(table))
+                    .findFirst();
         }
 
         private static boolean changed(Store store, VersionInfo version, String table) {
-            try (View before = store.view(Ref.version(version.parents().get(0))); View after = store.view(Ref.version(version.number()))) {
+            try (View before = store.view(Ref.version(version.parents().get(0)));
+                    View after = store.view(Ref.version(version.number()))) {
                 return !state(before, table).equals(state(after, table));
             } catch (VersionExpiredException e) {
-                return info(version, table).filter(info -> info.changedVersion() == version.number()).isPresent();
+                return info(version, table)
+                        .filter(info -> info.changedVersion() == version.number())
+                        .isPresent();
             }
         }
 
         private static Optional<List<Object>> state(View view, String table) {
-            return info(view.version(), table).map(info -> List.of(info.changedVersion(), view.table(table).schema()));
+            return info(view.version(), table)
+                    .map(info ->
+                            List.of(info.changedVersion(), view.table(table).schema()));
         }
     }
 
-    @Command(description = "Show the rows that differ between two versions.", footer = {"  cairn diff data orders 3 4", "  cairn diff data orders yesterday main --summary"})
+    @Command(
+            description = "Show the rows that differ between two versions.",
+            footer = {"  cairn diff data orders 3 4", "  cairn diff data orders yesterday main --summary"})
     static final class ShowDiff extends TableAction {
         @Parameters(index = "2", paramLabel = "FROM", description = "A version number, tag, branch or ISO instant.")
         private String from = "";
@@ -90,15 +132,24 @@ final class HistoryCommands {
 
         @Override
         int run(Store store) {
-            try (View before = store.view(Arguments.ref(from)); View after = store.view(Arguments.ref(to))) {
-                Diff<Row> diff = after.diff(before, before.tableNames().contains(table) ? table : Arguments.table(after, table));
+            try (View before = store.view(Arguments.ref(from));
+                    View after = store.view(Arguments.ref(to))) {
+                Diff<Row> diff =
+                        after.diff(before, before.tableNames().contains(table) ? table : Arguments.table(after, table));
                 if (summary) {
                     return done(Terminal.with(Row.of(), diff.counts()));
                 }
                 boolean brief = terminal().format() == Terminal.Format.TABLE;
                 try (Stream<Change<Row>> changes = diff.changes().stream()) {
-                    terminal().print(List.of("change", "key", "before", "after"), changes, change -> Arrays.asList(Terminal.word(change.kind()), change.key().parts(),
-                            side(change.before(), brief ? change.after() : Optional.empty()), side(change.after(), brief ? change.before() : Optional.empty())));
+                    terminal()
+                            .print(
+                                    List.of("change", "key", "before", "after"),
+                                    changes,
+                                    change -> Arrays.asList(
+                                            Terminal.word(change.kind()),
+                                            change.key().parts(),
+                                            side(change.before(), brief ? change.after() : Optional.empty()),
+                                            side(change.after(), brief ? change.before() : Optional.empty())));
                 }
             }
             return Exit.DONE;
@@ -110,38 +161,54 @@ final class HistoryCommands {
                 return row.orElse(null);
             }
             Map<String, @Nullable Object> fields = row.get().toMap();
-            fields.entrySet().removeIf(field -> Values.equal(field.getValue(), other.get().get(field.getKey())));
+            fields.entrySet()
+                    .removeIf(
+                            field -> Values.equal(field.getValue(), other.get().get(field.getKey())));
             return fields;
         }
     }
 
-    @Command(description = "Show one row through the retained versions, newest first.", footer = "  cairn history data orders 7 42")
+    @Command(
+            description = "Show one row through the retained versions, newest first.",
+            footer = "  cairn history data orders 7 42")
     static final class History extends TableAction {
         @Parameters(index = "2..*", arity = "1..*", paramLabel = "PART", description = "The key's fields, in order.")
         private List<String> parts = new ArrayList<>();
 
-        @Mixin private AtFlag at = new AtFlag();
+        @Mixin
+        private AtFlag at = new AtFlag();
 
         @Override
         int run(Store store) {
             try (View view = store.view(at.ref())) {
-                List<RowVersion> states = store.history(at.ref(), table, Arguments.key(table(view).schema(), parts));
+                List<RowVersion> states =
+                        store.history(at.ref(), table, Arguments.key(table(view).schema(), parts));
                 if (states.isEmpty()) {
                     return notFound(table, parts);
                 }
-                terminal().print(List.of("version", "time", "deleted", "row"), states.stream(),
-                        state -> Arrays.asList(state.version().number(), state.version().time(), state.row().isEmpty(), state.row().orElse(null)));
+                terminal()
+                        .print(
+                                List.of("version", "time", "deleted", "row"),
+                                states.stream(),
+                                state -> Arrays.asList(
+                                        state.version().number(),
+                                        state.version().time(),
+                                        state.row().isEmpty(),
+                                        state.row().orElse(null)));
             }
             return Exit.DONE;
         }
     }
 
-    @Command(description = "Make a new version with an earlier one's content. It fences any writers.", footer = "  cairn rollback data 3 --message 'Undo the bad import'")
+    @Command(
+            description = "Make a new version with an earlier one's content. It fences any writers.",
+            footer = "  cairn rollback data 3 --message 'Undo the bad import'")
     static final class Rollback extends StoreAction {
         @Parameters(index = "1", paramLabel = "REF", description = "A version number, tag, branch or ISO instant.")
         private String to = "";
 
-        @Mixin private CommitFlags commit = new CommitFlags();
+        @Mixin
+        private CommitFlags commit = new CommitFlags();
 
         @Override
         int run(Store store) {

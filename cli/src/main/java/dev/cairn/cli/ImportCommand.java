@@ -1,13 +1,10 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Mixin;
+import dev.cairn.Cairn;
 import dev.cairn.cli.files.DataFile;
 import dev.cairn.cli.files.Survey;
-import dev.cairn.Cairn;
 import dev.cairn.codec.Row;
+import dev.cairn.codec.Type;
 import dev.cairn.codec.internal.Limits;
 import dev.cairn.errors.InvalidInputException;
 import dev.cairn.table.ChangeSet;
@@ -26,14 +23,28 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-@Command(description = "Load a CSV, TSV, JSON or Parquet file as one version, creating the store and the table if need be.",
-        footer = {"  cairn import data orders orders.csv --key tenant,id", "  cairn import data orders today.parquet --mode replace --max-change 10", "  gunzip < weather.csv.gz | cairn import data weather - --null NA"})
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description =
+                "Load a CSV, TSV, JSON or Parquet file as one version, creating the store and the table if need be.",
+        footer = {
+            "  cairn import data orders orders.csv --key tenant,id",
+            "  cairn import data orders today.parquet --mode replace --max-change 10",
+            "  gunzip < weather.csv.gz | cairn import data weather - --null NA"
+        })
 final class ImportCommand extends Action {
-    enum OnDuplicate { FAIL, LAST }
+    enum OnDuplicate {
+        FAIL,
+        LAST
+    }
 
     @Parameters(index = "0", paramLabel = "STORE", description = "A directory, or an s3:// address.")
     private String location = "";
@@ -41,22 +52,40 @@ final class ImportCommand extends Action {
     @Parameters(index = "1", paramLabel = "TABLE", description = "The table's name.")
     private String table = "";
 
-    @Parameters(index = "2", paramLabel = "FILE", description = "The file, which may be gzipped, or - for standard input.")
+    @Parameters(
+            index = "2",
+            paramLabel = "FILE",
+            description = "The file, which may be gzipped, or - for standard input.")
     private String fileName = "";
 
-    @Option(names = "--mode", paramLabel = "MODE", description = "replace, append or merge. The default is merge or, without a key, replace.")
+    @Option(
+            names = "--mode",
+            paramLabel = "MODE",
+            description = "replace, append or merge. The default is merge or, without a key, replace.")
     private @Nullable WriteMode mode;
 
-    @Mixin private SchemaFlags shape = new SchemaFlags();
-    @Mixin private DialectFlags dialect = new DialectFlags();
+    @Mixin
+    private SchemaFlags shape = new SchemaFlags();
 
-    @Option(names = "--bad-rows", paramLabel = "FILE", description = "Write bad rows to this file, as JSON Lines, and import the others.")
+    @Mixin
+    private DialectFlags dialect = new DialectFlags();
+
+    @Option(
+            names = "--bad-rows",
+            paramLabel = "FILE",
+            description = "Write bad rows to this file, as JSON Lines, and import the others.")
     private @Nullable Path badRows;
 
-    @Option(names = "--on-duplicate", paramLabel = "RULE", description = "For a key that the file holds twice: fail (the default), or last to let the last row win.")
+    @Option(
+            names = "--on-duplicate",
+            paramLabel = "RULE",
+            description = "For a key that the file holds twice: fail (the default), or last to let the last row win.")
     private OnDuplicate onDuplicate = OnDuplicate.FAIL;
 
-    @Option(names = "--max-change", paramLabel = "PERCENT", description = "Fail if the table's row count would change by more than this.")
+    @Option(
+            names = "--max-change",
+            paramLabel = "PERCENT",
+            description = "Fail if the table's row count would change by more than this.")
     private @Nullable Double maxChange;
 
     @Option(names = "--shards", paramLabel = "N", description = "A new store's number of shards; 1 by default.")
@@ -65,17 +94,21 @@ final class ImportCommand extends Action {
     @Option(names = "--buckets", paramLabel = "N", description = "A new store's number of buckets; 64 by default.")
     private @Nullable Integer buckets;
 
-    @Mixin private CommitFlags commit = new CommitFlags();
+    @Mixin
+    private CommitFlags commit = new CommitFlags();
 
     /** The lines that show the schema of a new table. */
-    private List<String> created = List.of();
+    private final List<String> created = new ArrayList<>();
 
     @Override
     public Integer call() throws IOException {
         Limits.checkName("table", table);
         boolean exists = Cairn.exists(location);
         try (DataFile file = new DataFile(fileName, terminal().in(), dialect.dialect())) {
-            if (badRows != null && !fileName.equals("-") && Files.exists(badRows) && Files.isSameFile(badRows, Path.of(fileName))) {
+            if (badRows != null
+                    && !fileName.equals("-")
+                    && Files.exists(badRows)
+                    && Files.isSameFile(badRows, Path.of(fileName))) {
                 throw new InvalidInputException("--bad-rows would overwrite " + fileName + ", the file being imported");
             }
             file.notes().forEach(terminal()::say);
@@ -97,7 +130,8 @@ final class ImportCommand extends Action {
         if (location.contains("://") || Files.exists(Path.of(location), LinkOption.NOFOLLOW_LINKS)) {
             // No rename can put a store here, so the rows are tried out first.
             if (badRows == null) {
-                try (BadRowFile refuse = new BadRowFile(null); Progress progress = new Progress(terminal(), "Checking rows")) {
+                try (BadRowFile refuse = new BadRowFile(null);
+                        Progress progress = new Progress(terminal(), "Checking rows")) {
                     file.read(survey, plan.columns(), values -> {}, refuse::add, progress::show);
                 }
             }
@@ -114,12 +148,14 @@ final class ImportCommand extends Action {
         try (Store store = Cairn.createStore(where, buckets == null ? options : options.buckets(buckets))) {
             int actual = store.version(Ref.name(commit.branch)).shards().size();
             if (shards != null && shards != actual) {
-                throw new InvalidInputException("the store's number of shards is " + actual + "; --shards cannot change that, but 'cairn rescale' does");
+                throw new InvalidInputException("the store's number of shards is " + actual
+                        + "; --shards cannot change that, but 'cairn rescale' does");
             }
             return commit.commit(store, changes -> stage(changes, file, survey));
         } catch (InvalidInputException e) {
             if (String.valueOf(e.getMessage()).matches("(?s).* is given \\d+ times.*")) {
-                throw new InvalidInputException(file.name() + ": " + e.getMessage() + "; --on-duplicate last lets the last row win", e);
+                throw new InvalidInputException(
+                        file.name() + ": " + e.getMessage() + "; --on-duplicate last lets the last row win", e);
             }
             throw e;
         }
@@ -127,7 +163,8 @@ final class ImportCommand extends Action {
 
     private void stage(ChangeSet changes, DataFile file, Survey survey) {
         ImportPlan plan = prepareTable(changes, file, survey);
-        AtomicLong lastNumber = new AtomicLong(plan.numbersRows() && mode(plan) == WriteMode.APPEND ? lastRowNumber(changes) : 0);
+        AtomicLong lastNumber =
+                new AtomicLong(plan.numbersRows() && mode(plan) == WriteMode.APPEND ? lastRowNumber(changes) : 0);
         if (maxChange != null) {
             changes.validate(Validator.maxRowCountChange(table, maxChange));
         }
@@ -136,13 +173,19 @@ final class ImportCommand extends Action {
         List<String> names = plan.names();
         boolean numbered = plan.numbersRows();
         long setAside;
-        try (BadRowFile bad = new BadRowFile(badRows); Progress progress = new Progress(terminal(), "Loading")) {
-            file.read(survey, plan.columns(), values -> {
-                if (numbered) {
-                    values.add(lastNumber.incrementAndGet());
-                }
-                staged.put(Row.from(names, values));
-            }, bad::add, progress::show);
+        try (BadRowFile bad = new BadRowFile(badRows);
+                Progress progress = new Progress(terminal(), "Loading")) {
+            file.read(
+                    survey,
+                    plan.columns(),
+                    values -> {
+                        if (numbered) {
+                            values.add(lastNumber.incrementAndGet());
+                        }
+                        staged.put(Row.from(names, values));
+                    },
+                    bad::add,
+                    progress::show);
             setAside = bad.keep();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -153,29 +196,39 @@ final class ImportCommand extends Action {
     }
 
     private ImportPlan prepareTable(ChangeSet changes, DataFile file, Survey survey) {
+        created.clear();
         if (!changes.tableNames().contains(table)) {
             ImportPlan plan = shape.forNewTable(file.name(), survey);
             changes.createTable(table, plan.schema(), plan.options());
-            created = Stream.concat(Stream.of("Created table '" + table + "' with key " + plan.schema().primaryKey() + ":"), plan.schema().columns().stream().map(column -> "  " + column)).toList();
+            created.add(
+                    "Created table '" + table + "' with key " + plan.schema().primaryKey() + ":");
+            plan.schema().columns().forEach(column -> created.add("  " + column));
+            plan.columns()
+                    .forEach((header, column) -> survey.whyText(header)
+                            .filter(why -> column.type().equals(Type.STRING))
+                            .ifPresent(created::add));
             return plan;
         }
-        created = List.of();
         ImportPlan plan = shape.forTable(file.name(), survey, changes.table(table));
         if (!plan.added().isEmpty()) {
-            changes.alterTable(table, plan.added().stream().map(SchemaChange.AddColumn::new).toArray(SchemaChange[]::new));
+            changes.alterTable(
+                    table,
+                    plan.added().stream().map(SchemaChange.AddColumn::new).toArray(SchemaChange[]::new));
         }
         return plan;
     }
 
     private WriteMode mode(ImportPlan plan) {
         if (mode == WriteMode.MERGE && plan.numbersRows()) {
-            throw new InvalidInputException("a merge needs a key; without --key, a table takes --mode replace or append");
+            throw new InvalidInputException(
+                    "a merge needs a key; without --key, a table takes --mode replace or append");
         }
         return mode != null ? mode : ImportPlan.isKeyless(plan.schema()) ? WriteMode.REPLACE : WriteMode.MERGE;
     }
 
     private long lastRowNumber(ChangeSet changes) {
-        List<Row> last = changes.table(table).scan(Scan.all().reverse().limit(1)).toList();
+        List<Row> last =
+                changes.table(table).scan(Scan.all().reverse().limit(1)).toList();
         return last.isEmpty() ? 0 : last.get(0).getLong(ImportPlan.ROW_NUMBER);
     }
 }

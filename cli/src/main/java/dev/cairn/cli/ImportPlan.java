@@ -7,6 +7,7 @@ import dev.cairn.table.TableOptions;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+
 /**
  * How a file's rows become a table's.
  *
@@ -24,11 +25,15 @@ record ImportPlan(Schema schema, TableOptions options, Map<String, Column> colum
 
     /** Whether the import numbers the rows, as the file has no numbers of its own. */
     boolean numbersRows() {
-        return isKeyless(schema) && columns.values().stream().noneMatch(column -> column.name().equals(ROW_NUMBER));
+        return isKeyless(schema)
+                && columns.values().stream().noneMatch(column -> column.name().equals(ROW_NUMBER));
     }
 
     /** The names of a staged row's values. */
     List<String> names() {
-        return Stream.concat(columns.values().stream().map(Column::name), numbersRows() ? Stream.of(ROW_NUMBER) : Stream.empty()).toList();
+        return Stream.concat(
+                        columns.values().stream().map(Column::name),
+                        numbersRows() ? Stream.of(ROW_NUMBER) : Stream.empty())
+                .toList();
     }
 }

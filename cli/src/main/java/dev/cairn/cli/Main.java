@@ -1,26 +1,40 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.FileDescriptor;
-import java.io.OutputStreamWriter;
-import java.io.PrintWriter;
 import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
+
 /** The entry point, and the options that every subcommand takes. */
-@Command(name = "cairn", scope = ScopeType.INHERIT, mixinStandardHelpOptions = true, versionProvider = Main.Version.class,
-        usageHelpWidth = 100, abbreviateSynopsis = true, sortOptions = false, footerHeading = "%nExamples:%n",
+@Command(
+        name = "cairn",
+        scope = ScopeType.INHERIT,
+        mixinStandardHelpOptions = true,
+        versionProvider = Main.Version.class,
+        usageHelpWidth = 100,
+        abbreviateSynopsis = true,
+        sortOptions = false,
+        footerHeading = "%nExamples:%n",
         description = "Typed, versioned tables in a directory or on S3.",
-        footer = {"  cairn demo", "  cairn import data orders orders.csv --key id", "  cairn get data orders 42", "  cairn import --help"})
+        footer = {
+            "  cairn demo",
+            "  cairn import data orders orders.csv --key id",
+            "  cairn get data orders 42",
+            "  cairn import --help"
+        })
 public final class Main {
     private static final List<Map.Entry<String, Supplier<Object>>> COMMANDS = List.of(
             Map.entry("demo", DemoCommand::new),
@@ -49,10 +63,17 @@ public final class Main {
             Map.entry("gc", UpkeepCommands.Gc::new),
             Map.entry("completion", CompletionCommand::new));
 
-    @Option(names = "--format", scope = ScopeType.INHERIT, paramLabel = "FORMAT", description = "How to print results: table (the default), csv or json.")
+    @Option(
+            names = "--format",
+            scope = ScopeType.INHERIT,
+            paramLabel = "FORMAT",
+            description = "How to print results: table (the default), csv or json.")
     private Terminal.Format format = Terminal.Format.TABLE;
 
-    @Option(names = "--guard-formulas", scope = ScopeType.INHERIT, description = "In CSV output, put an apostrophe before text that a spreadsheet would run.")
+    @Option(
+            names = "--guard-formulas",
+            scope = ScopeType.INHERIT,
+            description = "In CSV output, put an apostrophe before text that a spreadsheet would run.")
     private boolean guardFormulas;
 
     private final InputStream in;
@@ -74,8 +95,12 @@ public final class Main {
         Main main = new Main(in, out, err);
         CommandLine line = new CommandLine(main);
         // Reflecting on every subcommand would take longer than a get does.
-        var named = COMMANDS.stream().filter(command -> args.length > 0 && command.getKey().equals(args[0]) && !args[0].equals("completion")).toList();
-        (named.isEmpty() ? COMMANDS : named).forEach(command -> line.addSubcommand(command.getKey(), command.getValue().get()));
+        var named = COMMANDS.stream()
+                .filter(command -> args.length > 0 && command.getKey().equals(args[0]) && !args[0].equals("completion"))
+                .toList();
+        (named.isEmpty() ? COMMANDS : named)
+                .forEach(command ->
+                        line.addSubcommand(command.getKey(), command.getValue().get()));
         line.setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .registerConverter(Duration.class, Arguments::duration)
@@ -97,7 +122,10 @@ public final class Main {
     static final class Version implements CommandLine.IVersionProvider {
         @Override
         public String[] getVersion() {
-            return new String[] {"cairn " + Objects.requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "(unpackaged)")};
+            return new String[] {
+                "cairn "
+                        + Objects.requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "(unpackaged)")
+            };
         }
     }
 }

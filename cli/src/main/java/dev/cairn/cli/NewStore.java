@@ -1,5 +1,7 @@
 package dev.cairn.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cairn.errors.CommitUnknownException;
 import dev.cairn.errors.InvalidInputException;
 import java.io.IOException;
@@ -7,7 +9,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import static java.util.Objects.requireNonNull;
+
 /** A directory store that is built out of sight, and appears whole or not at all. */
 final class NewStore implements AutoCloseable {
     private final Path target;
@@ -21,7 +23,8 @@ final class NewStore implements AutoCloseable {
             existing = requireNonNull(existing.getParent());
         }
         if (!Files.isDirectory(existing)) {
-            throw new InvalidInputException("cannot create a store at " + location + ": " + existing + " is not a directory");
+            throw new InvalidInputException(
+                    "cannot create a store at " + location + ": " + existing + " is not a directory");
         }
         ancestor = existing;
         scratch = new TemporaryDirectory(ancestor);
@@ -43,11 +46,14 @@ final class NewStore implements AutoCloseable {
             }
             throw e;
         }
-        for (Path parent = target.getParent(); parent != null && parent.startsWith(ancestor); parent = parent.getParent()) {
+        for (Path parent = target.getParent();
+                parent != null && parent.startsWith(ancestor);
+                parent = parent.getParent()) {
             try (FileChannel directory = FileChannel.open(parent)) {
                 directory.force(true);
             } catch (IOException e) {
-                throw new CommitUnknownException("the store is at " + target + ", but may not survive a crash: " + e, commitId, e);
+                throw new CommitUnknownException(
+                        "the store is at " + target + ", but may not survive a crash: " + e, commitId, e);
             }
         }
         return true;

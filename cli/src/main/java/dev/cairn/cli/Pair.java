@@ -3,6 +3,7 @@ package dev.cairn.cli;
 import dev.cairn.errors.InvalidInputException;
 import java.util.ArrayList;
 import java.util.List;
+
 /** An option's {@code name=value}. */
 record Pair(String name, String value) {
     static List<Pair> all(String option, List<String> texts) {

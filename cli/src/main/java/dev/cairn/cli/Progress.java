@@ -1,7 +1,8 @@
 package dev.cairn.cli;
 
-import java.util.Locale;
 import java.io.PrintWriter;
+import java.util.Locale;
+
 /** A progress bar with rate and time left. It shows only on a terminal, and only for work that takes a while. */
 final class Progress implements AutoCloseable {
     private static final int WIDTH = 24;
@@ -30,8 +31,16 @@ final class Progress implements AutoCloseable {
     static String line(String label, long rows, double fraction, double seconds) {
         int filled = (int) (fraction * WIDTH);
         long left = Math.round(seconds * (1 - fraction) / fraction);
-        return String.format(Locale.ROOT, "%s [%s%s] %3.0f%%  %,.0f rows/s  %d:%02d left",
-                label, "#".repeat(filled), " ".repeat(WIDTH - filled), fraction * 100, rows / seconds, left / 60, left % 60);
+        return String.format(
+                Locale.ROOT,
+                "%s [%s%s] %3.0f%%  %,.0f rows/s  %d:%02d left",
+                label,
+                "#".repeat(filled),
+                " ".repeat(WIDTH - filled),
+                fraction * 100,
+                rows / seconds,
+                left / 60,
+                left % 60);
     }
 
     @Override

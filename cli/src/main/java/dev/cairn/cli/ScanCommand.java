@@ -1,17 +1,28 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import dev.cairn.codec.Row;
 import dev.cairn.table.Cursor;
 import dev.cairn.table.Store;
 import dev.cairn.table.TableReader;
 import dev.cairn.table.View;
-@Command(description = "Print rows in key order.", footer = {"  cairn scan data orders --prefix 7 --reverse --limit 20", "  cairn scan data orders --from 7 --from 100 --to 8 --format json"})
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(
+        description = "Print rows in key order.",
+        footer = {
+            "  cairn scan data orders --prefix 7 --reverse --limit 20",
+            "  cairn scan data orders --from 7 --from 100 --to 8 --format json"
+        })
 final class ScanCommand extends TableAction {
-    @Mixin private ScanFlags range = new ScanFlags();
-    @Mixin private ColumnFlags columns = new ColumnFlags();
-    @Mixin private AtFlag at = new AtFlag();
+    @Mixin
+    private ScanFlags range = new ScanFlags();
+
+    @Mixin
+    private ColumnFlags columns = new ColumnFlags();
+
+    @Mixin
+    private AtFlag at = new AtFlag();
 
     @Override
     int run(Store store) {

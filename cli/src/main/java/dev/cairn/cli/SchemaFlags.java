@@ -1,6 +1,5 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Option;
 import dev.cairn.cli.files.Names;
 import dev.cairn.cli.files.Survey;
 import dev.cairn.codec.Column;
@@ -26,29 +25,53 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
 /** The options that shape an imported table, and the plans that follow from them. */
 final class SchemaFlags {
     private static final List<String> LINEAGE = List.of(Column.ROW_ID, Column.CREATED_VERSION, Column.UPDATED_VERSION);
 
-    @Option(names = "--key", split = ",", paramLabel = "COLUMN", description = "A new table's primary key. Without one, its rows are numbered.")
+    @Option(
+            names = "--key",
+            split = ",",
+            paramLabel = "COLUMN",
+            description = "A new table's primary key. Without one, its rows are numbered.")
     private List<String> key = new ArrayList<>();
 
-    @Option(names = "--bucket-key", split = ",", paramLabel = "COLUMN", description = "The key's first columns that choose a row's bucket; by default, one.")
+    @Option(
+            names = "--bucket-key",
+            split = ",",
+            paramLabel = "COLUMN",
+            description = "The key's first columns that choose a row's bucket; by default, one.")
     private List<String> bucketKey = new ArrayList<>();
 
-    @Option(names = "--type", paramLabel = "COLUMN=TYPE", description = "A new column's type, instead of the inferred one.")
+    @Option(
+            names = "--type",
+            paramLabel = "COLUMN=TYPE",
+            description = "A new column's type, instead of the inferred one.")
     private List<String> types = new ArrayList<>();
 
-    @Option(names = "--schema", paramLabel = "FILE", description = "A new table's schema, as 'cairn schema --format json' prints it.")
+    @Option(
+            names = "--schema",
+            paramLabel = "FILE",
+            description = "A new table's schema, as 'cairn schema --format json' prints it.")
     private @Nullable Path schemaFile;
 
-    @Option(names = "--lineage", description = "Give a new table's rows ids, and the versions that created and changed them.")
+    @Option(
+            names = "--lineage",
+            description = "Give a new table's rows ids, and the versions that created and changed them.")
     private boolean lineage;
 
-    @Option(names = "--ttl", paramLabel = "DURATION", description = "Let a new table's rows expire, such as after 90s, 12h or 30d.")
+    @Option(
+            names = "--ttl",
+            paramLabel = "DURATION",
+            description = "Let a new table's rows expire, such as after 90s, 12h or 30d.")
     private @Nullable Duration ttl;
 
-    @Option(names = "--layout", paramLabel = "LAYOUT", description = "Store a new table for speed (the default) or size.")
+    @Option(
+            names = "--layout",
+            paramLabel = "LAYOUT",
+            description = "Store a new table for speed (the default) or size.")
     private @Nullable Layout layout;
 
     @Option(names = "--add-columns", description = "Add the file's new columns to the table.")
@@ -57,7 +80,9 @@ final class SchemaFlags {
     @Option(names = "--ignore-extra-columns", description = "Leave the file's new columns out.")
     private boolean ignoreExtra;
 
-    @Option(names = "--allow-missing-columns", description = "Accept a file that lacks columns. Merged rows keep their values there.")
+    @Option(
+            names = "--allow-missing-columns",
+            description = "Accept a file that lacks columns. Merged rows keep their values there.")
     private boolean allowMissing;
 
     ImportPlan forNewTable(String file, Survey survey) {
@@ -67,10 +92,12 @@ final class SchemaFlags {
 
     ImportPlan forTable(String file, Survey survey, TableReader<Row> table) {
         if (schemaFile != null && !read(schemaFile).equals(table.schema())) {
-            throw new InvalidInputException("table '" + table.name() + "' has another schema than " + schemaFile + "; leave --schema out, or use 'cairn alter'");
+            throw new InvalidInputException("table '" + table.name() + "' has another schema than " + schemaFile
+                    + "; leave --schema out, or use 'cairn alter'");
         }
         if (!options(table.options()).equals(table.options())) {
-            throw new InvalidInputException("table '" + table.name() + "' has " + table.options() + "; --lineage, --ttl and --layout cannot change that");
+            throw new InvalidInputException("table '" + table.name() + "' has " + table.options()
+                    + "; --lineage, --ttl and --layout cannot change that");
         }
         return match(file, survey, table.schema(), table.options());
     }
@@ -84,7 +111,10 @@ final class SchemaFlags {
         try {
             return Schema.fromJson(Files.readString(file).replaceFirst("^\\x{FEFF}", ""));
         } catch (IOException | InvalidInputException e) {
-            throw new InvalidInputException("cannot read the schema in " + file + ": " + (e instanceof NoSuchFileException ? "no such file" : e.getMessage()), e);
+            throw new InvalidInputException(
+                    "cannot read the schema in " + file + ": "
+                            + (e instanceof NoSuchFileException ? "no such file" : e.getMessage()),
+                    e);
         }
     }
 
@@ -105,14 +135,21 @@ final class SchemaFlags {
             columns.add(Column.required(ImportPlan.ROW_NUMBER, Type.INT64));
         }
         for (String name : headers) {
-            columns.add(new Column(name, stated.containsKey(name) ? stated.get(name) : survey.type(name), !keyNames.contains(name), null));
+            columns.add(new Column(
+                    name,
+                    stated.containsKey(name) ? stated.get(name) : survey.type(name),
+                    !keyNames.contains(name),
+                    null));
         }
-        return new Schema(columns, new PrimaryKey(keyNames, bucketKey.isEmpty() ? keyNames.subList(0, 1) : resolve(bucketKey, headers)));
+        return new Schema(
+                columns,
+                new PrimaryKey(keyNames, bucketKey.isEmpty() ? keyNames.subList(0, 1) : resolve(bucketKey, headers)));
     }
 
     private Map<String, Type> types(Collection<String> known) {
         Map<String, Type> stated = new HashMap<>();
-        Pair.all("--type", types).forEach(pair -> stated.put(Arguments.column(pair.name(), known), Type.parse(pair.value())));
+        Pair.all("--type", types)
+                .forEach(pair -> stated.put(Arguments.column(pair.name(), known), Type.parse(pair.value())));
         return stated;
     }
 
@@ -127,36 +164,52 @@ final class SchemaFlags {
         Map<String, Column> columns = new LinkedHashMap<>();
         List<String> extra = new ArrayList<>();
         for (String header : headers) {
-            Optional<Column> column = schema.column(header).or(() -> Names.match(header, unclaimed).flatMap(schema::column));
-            column.ifPresentOrElse(found -> {
-                columns.put(header, found);
-                unclaimed.remove(found.name());
-            }, () -> extra.add(header));
+            Optional<Column> column = schema.column(header)
+                    .or(() -> Names.match(header, unclaimed).flatMap(schema::column));
+            column.ifPresentOrElse(
+                    found -> {
+                        columns.put(header, found);
+                        unclaimed.remove(found.name());
+                    },
+                    () -> extra.add(header));
         }
         if (ImportPlan.isKeyless(schema)) {
             unclaimed.remove(ImportPlan.ROW_NUMBER);
         }
         if (!extra.isEmpty() && !addColumns && !ignoreExtra) {
-            throw new InvalidInputException(file + " has columns that the table lacks: " + extra + (unclaimed.isEmpty() ? "" : ", and lacks " + unclaimed)
+            throw new InvalidInputException(file + " has columns that the table lacks: " + extra
+                    + (unclaimed.isEmpty() ? "" : ", and lacks " + unclaimed)
                     + "; --add-columns adds the new ones, and --ignore-extra-columns leaves them out");
         }
         checkMissing(file, schema, unclaimed, headers.isEmpty());
 
-        Map<String, Type> stated = types(Stream.concat(schema.names().stream(), extra.stream()).toList());
+        Map<String, Type> stated =
+                types(Stream.concat(schema.names().stream(), extra.stream()).toList());
         checkAgrees(schema, stated);
-        List<Column> added = !addColumns ? List.of()
-                : extra.stream().map(name -> Column.nullable(name, stated.containsKey(name) ? stated.get(name) : survey.type(name))).toList();
+        List<Column> added = !addColumns
+                ? List.of()
+                : extra.stream()
+                        .map(name ->
+                                Column.nullable(name, stated.containsKey(name) ? stated.get(name) : survey.type(name)))
+                        .toList();
         added.forEach(column -> columns.put(column.name(), column));
-        return new ImportPlan(new Schema(Stream.concat(schema.columns().stream(), added.stream()).toList(), schema.primaryKey()), options, columns, added);
+        return new ImportPlan(
+                new Schema(
+                        Stream.concat(schema.columns().stream(), added.stream()).toList(), schema.primaryKey()),
+                options,
+                columns,
+                added);
     }
 
     private void checkMissing(String file, Schema schema, List<String> missing, boolean emptyFile) {
-        List<String> missingKey = missing.stream().filter(schema.primaryKey().columns()::contains).toList();
+        List<String> missingKey =
+                missing.stream().filter(schema.primaryKey().columns()::contains).toList();
         if (!missingKey.isEmpty() && !emptyFile) {
             throw new InvalidInputException(file + " lacks the key columns " + missingKey);
         }
         if (!missing.isEmpty() && !allowMissing) {
-            throw new InvalidInputException(file + " lacks the columns " + missing + "; --allow-missing-columns accepts that");
+            throw new InvalidInputException(
+                    file + " lacks the columns " + missing + "; --allow-missing-columns accepts that");
         }
     }
 
@@ -165,11 +218,13 @@ final class SchemaFlags {
         PrimaryKey actual = schema.primaryKey();
         if ((!key.isEmpty() && !resolve(key, schema.names()).equals(actual.columns()))
                 || (!bucketKey.isEmpty() && !resolve(bucketKey, schema.names()).equals(actual.bucketKey()))) {
-            throw new InvalidInputException("the table's key is " + actual + "; --key and --bucket-key cannot change it");
+            throw new InvalidInputException(
+                    "the table's key is " + actual + "; --key and --bucket-key cannot change it");
         }
         for (Column column : schema.columns()) {
             if (!stated.getOrDefault(column.name(), column.type()).equals(column.type())) {
-                throw new InvalidInputException("column '" + column.name() + "' is " + column.type() + "; --type cannot change that, but 'cairn alter --widen' may");
+                throw new InvalidInputException("column '" + column.name() + "' is " + column.type()
+                        + "; --type cannot change that, but 'cairn alter --widen' may");
             }
         }
     }

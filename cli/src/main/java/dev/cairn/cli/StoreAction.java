@@ -1,6 +1,5 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Parameters;
 import dev.cairn.Cairn;
 import dev.cairn.codec.Row;
 import dev.cairn.table.CommitResult;
@@ -8,6 +7,8 @@ import dev.cairn.table.Store;
 import dev.cairn.table.StoreOptions;
 import java.io.IOException;
 import java.util.List;
+import picocli.CommandLine.Parameters;
+
 /** A subcommand on a store that exists. */
 abstract class StoreAction extends Action {
     @Parameters(index = "0", paramLabel = "STORE", description = "A directory, or an s3:// address.")

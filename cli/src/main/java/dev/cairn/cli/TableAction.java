@@ -1,9 +1,10 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Parameters;
 import dev.cairn.codec.Row;
 import dev.cairn.table.TableReader;
 import dev.cairn.table.Tables;
+import picocli.CommandLine.Parameters;
+
 /** A subcommand on one table of a store. */
 abstract class TableAction extends StoreAction {
     @Parameters(index = "1", paramLabel = "TABLE", description = "The table's name.")

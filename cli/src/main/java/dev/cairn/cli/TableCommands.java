@@ -1,8 +1,5 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Mixin;
 import dev.cairn.codec.Column;
 import dev.cairn.codec.PrimaryKey;
 import dev.cairn.codec.Schema;
@@ -16,28 +13,46 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
 /** The subcommands on tables and their schemas. */
 final class TableCommands {
     private TableCommands() {}
 
     @Command(description = "List the tables.", footer = "  cairn tables data")
     static final class ListTables extends StoreAction {
-        @Mixin private AtFlag at = new AtFlag();
+        @Mixin
+        private AtFlag at = new AtFlag();
 
         @Override
         int run(Store store) {
             try (View view = store.view(at.ref())) {
-                terminal().print(List.of("name", "rows", "key", "lineage", "ttl"), view.tableNames().stream().map(view::table),
-                        table -> Arrays.asList(table.name(), view.rowCount(table.name()), table.schema().primaryKey().columns(),
-                                table.options().lineage(), table.options().ttl().map(Duration::toString).orElse(null)));
+                terminal()
+                        .print(
+                                List.of("name", "rows", "key", "lineage", "ttl"),
+                                view.tableNames().stream().map(view::table),
+                                table -> Arrays.asList(
+                                        table.name(),
+                                        view.rowCount(table.name()),
+                                        table.schema().primaryKey().columns(),
+                                        table.options().lineage(),
+                                        table.options()
+                                                .ttl()
+                                                .map(Duration::toString)
+                                                .orElse(null)));
             }
             return Exit.DONE;
         }
     }
 
-    @Command(description = "Show a table's schema. As JSON, it is what import --schema reads.", footer = "  cairn schema data orders --format json > orders.schema.json")
+    @Command(
+            description = "Show a table's schema. As JSON, it is what import --schema reads.",
+            footer = "  cairn schema data orders --format json > orders.schema.json")
     static final class ShowSchema extends TableAction {
-        @Mixin private AtFlag at = new AtFlag();
+        @Mixin
+        private AtFlag at = new AtFlag();
 
         @Override
         int run(Store store) {
@@ -46,8 +61,16 @@ final class TableCommands {
                 if (terminal().format() == Terminal.Format.JSON) {
                     terminal().printText(schema.toJson());
                 } else {
-                    terminal().print(List.of("column", "type", "nullable", "key", "default"), schema.columns().stream(),
-                            column -> Arrays.asList(column.name(), column.type().toString(), column.nullable(), role(schema.primaryKey(), column.name()), column.defaultText()));
+                    terminal()
+                            .print(
+                                    List.of("column", "type", "nullable", "key", "default"),
+                                    schema.columns().stream(),
+                                    column -> Arrays.asList(
+                                            column.name(),
+                                            column.type().toString(),
+                                            column.nullable(),
+                                            role(schema.primaryKey(), column.name()),
+                                            column.defaultText()));
                 }
             }
             return Exit.DONE;
@@ -59,7 +82,9 @@ final class TableCommands {
         }
     }
 
-    @Command(description = "Change a table's columns, rewriting no row. Drops apply first, then renames, widenings and additions.",
+    @Command(
+            description =
+                    "Change a table's columns, rewriting no row. Drops apply first, then renames, widenings and additions.",
             footer = "  cairn alter data orders --add note=string --rename total=amount --widen 'amount=decimal(18,2)'")
     static final class Alter extends TableAction {
         @Option(names = "--add", paramLabel = "NAME=TYPE", description = "Add a nullable column.")
@@ -74,11 +99,13 @@ final class TableCommands {
         @Option(names = "--widen", paramLabel = "NAME=TYPE", description = "Give a column a wider type.")
         private List<String> widen = new ArrayList<>();
 
-        @Mixin private CommitFlags commit = new CommitFlags();
+        @Mixin
+        private CommitFlags commit = new CommitFlags();
 
         @Override
         int run(Store store) {
-            return done(commit.commit(store, set -> set.alterTable(table, changes(table(set).schema()))));
+            return done(commit.commit(
+                    store, set -> set.alterTable(table, changes(table(set).schema()))));
         }
 
         private SchemaChange[] changes(Schema schema) {
@@ -89,8 +116,12 @@ final class TableCommands {
                 changes.add(new SchemaChange.RenameColumn(Arguments.column(pair.name(), names), pair.value()));
                 names.add(pair.value());
             }
-            Pair.all("--widen", widen).forEach(pair -> changes.add(new SchemaChange.WidenColumn(Arguments.column(pair.name(), names), Type.parse(pair.value()))));
-            Pair.all("--add", add).forEach(pair -> changes.add(new SchemaChange.AddColumn(Column.nullable(pair.name(), Type.parse(pair.value())))));
+            Pair.all("--widen", widen)
+                    .forEach(pair -> changes.add(new SchemaChange.WidenColumn(
+                            Arguments.column(pair.name(), names), Type.parse(pair.value()))));
+            Pair.all("--add", add)
+                    .forEach(pair -> changes.add(
+                            new SchemaChange.AddColumn(Column.nullable(pair.name(), Type.parse(pair.value())))));
             if (changes.isEmpty()) {
                 throw new InvalidInputException("nothing to alter: give --add, --drop, --rename or --widen");
             }
@@ -100,7 +131,8 @@ final class TableCommands {
 
     @Command(description = "Drop a table. Earlier versions keep it.", footer = "  cairn drop data orders")
     static final class Drop extends TableAction {
-        @Mixin private CommitFlags commit = new CommitFlags();
+        @Mixin
+        private CommitFlags commit = new CommitFlags();
 
         @Override
         int run(Store store) {

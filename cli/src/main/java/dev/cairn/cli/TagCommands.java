@@ -1,15 +1,18 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Mixin;
 import dev.cairn.cli.files.Names;
 import dev.cairn.codec.Row;
 import dev.cairn.table.Store;
 import java.util.List;
 import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
 /** The subcommands on tags. */
-@Command(description = "Create, list and delete tags.", footer = {"  cairn tag create data audited --at 3", "  cairn tag list data"},
+@Command(
+        description = "Create, list and delete tags.",
+        footer = {"  cairn tag create data audited --at 3", "  cairn tag list data"},
         subcommands = {TagCommands.Create.class, TagCommands.ListAll.class, TagCommands.Delete.class})
 final class TagCommands {
     abstract static class Named extends StoreAction {
@@ -27,7 +30,8 @@ final class TagCommands {
 
     @Command(name = "create", description = "Name a version, which keeps it from cleanup.")
     static final class Create extends Named {
-        @Mixin private AtFlag at = new AtFlag();
+        @Mixin
+        private AtFlag at = new AtFlag();
 
         @Override
         int run(Store store) {
@@ -40,7 +44,11 @@ final class TagCommands {
     static final class ListAll extends StoreAction {
         @Override
         int run(Store store) {
-            terminal().print(List.of("name", "version"), store.tags().entrySet().stream(), tag -> List.of(tag.getKey(), tag.getValue()));
+            terminal()
+                    .print(
+                            List.of("name", "version"),
+                            store.tags().entrySet().stream(),
+                            tag -> List.of(tag.getKey(), tag.getValue()));
             return Exit.DONE;
         }
     }

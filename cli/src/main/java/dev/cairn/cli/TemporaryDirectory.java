@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+
 /** A directory that is deleted when it is closed, or when the command is interrupted. */
 final class TemporaryDirectory implements AutoCloseable {
     private final Path path;

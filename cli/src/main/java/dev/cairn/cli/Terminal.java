@@ -1,13 +1,16 @@
 package dev.cairn.cli;
 
-import dev.cairn.cli.files.RowWriter;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.cairn.cli.files.Printable;
+import dev.cairn.cli.files.RowWriter;
 import dev.cairn.codec.Row;
 import dev.cairn.table.ChangeCounts;
 import dev.cairn.table.CommitResult;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Iterator;
@@ -16,11 +19,14 @@ import java.util.Locale;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.PrintWriter;
+
 /** A command's standard streams: results go to {@code out} in the chosen format, and messages to {@code err}. */
 record Terminal(InputStream in, OutputStream out, PrintWriter err, Format format, boolean guardFormulas) {
-    enum Format { TABLE, CSV, JSON }
+    enum Format {
+        TABLE,
+        CSV,
+        JSON
+    }
 
     /** Standard output failed, as opposed to the store or a file. */
     static final class OutputFailure extends RuntimeException {
@@ -33,7 +39,8 @@ record Terminal(InputStream in, OutputStream out, PrintWriter err, Format format
         /** Java gives no error number, and the message is in the user's language. But a pipe fails in no other way. */
         boolean isClosedPipe() {
             try {
-                return "Broken pipe".equals(getMessage()) || ((int) Files.getAttribute(Path.of("/dev/stdout"), "unix:mode") & 0xF000) == 0x1000;
+                return "Broken pipe".equals(getMessage())
+                        || ((int) Files.getAttribute(Path.of("/dev/stdout"), "unix:mode") & 0xF000) == 0x1000;
             } catch (IOException | UnsupportedOperationException e) {
                 return false;
             }
@@ -96,7 +103,9 @@ record Terminal(InputStream in, OutputStream out, PrintWriter err, Format format
     }
 
     static Row with(Row row, ChangeCounts counts) {
-        return row.with("inserted", counts.inserted()).with("updated", counts.updated()).with("deleted", counts.deleted());
+        return row.with("inserted", counts.inserted())
+                .with("updated", counts.updated())
+                .with("deleted", counts.deleted());
     }
 
     static String word(Enum<?> constant) {

@@ -1,8 +1,7 @@
 package dev.cairn.cli;
 
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Mixin;
+import static java.util.Objects.requireNonNull;
+
 import dev.cairn.cli.files.Cells;
 import dev.cairn.codec.Row;
 import dev.cairn.table.CleanupResult;
@@ -15,7 +14,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
 /** The subcommands that look after a store. */
 final class UpkeepCommands {
     private UpkeepCommands() {}
@@ -25,29 +27,77 @@ final class UpkeepCommands {
         @Override
         int run(Store store) {
             StoreStatus status = store.status();
-            Row row = Row.of("buckets", status.buckets(), "shards", store.version(Ref.MAIN).shards().size(), "versions", status.retainedVersions(), "bytes", status.bytes(),
-                    "branches", store.branches().stream().map(branch -> Row.of("name", branch.name(), "version", branch.head(), "frozen", branch.frozen(), "hidden", branch.hidden())).toList(),
-                    "writers", status.writers().stream().map(writer -> Row.of("branch", writer.branch(), "buckets", writer.buckets().toString(), "epoch", writer.epoch(), "description", writer.description())).toList(),
-                    "readers", status.readers().stream().map(reader -> Row.of("versions", reader.versions(), "expires", reader.expires(), "description", reader.description())).toList());
+            Row row = Row.of(
+                    "buckets",
+                    status.buckets(),
+                    "shards",
+                    store.version(Ref.MAIN).shards().size(),
+                    "versions",
+                    status.retainedVersions(),
+                    "bytes",
+                    status.bytes(),
+                    "branches",
+                    store.branches().stream()
+                            .map(branch -> Row.of(
+                                    "name",
+                                    branch.name(),
+                                    "version",
+                                    branch.head(),
+                                    "frozen",
+                                    branch.frozen(),
+                                    "hidden",
+                                    branch.hidden()))
+                            .toList(),
+                    "writers",
+                    status.writers().stream()
+                            .map(writer -> Row.of(
+                                    "branch",
+                                    writer.branch(),
+                                    "buckets",
+                                    writer.buckets().toString(),
+                                    "epoch",
+                                    writer.epoch(),
+                                    "description",
+                                    writer.description()))
+                            .toList(),
+                    "readers",
+                    status.readers().stream()
+                            .map(reader -> Row.of(
+                                    "versions",
+                                    reader.versions(),
+                                    "expires",
+                                    reader.expires(),
+                                    "description",
+                                    reader.description()))
+                            .toList());
             if (terminal().format() == Terminal.Format.JSON) {
                 return done(row);
             }
-            terminal().print(List.of("item", "value"), row.names().stream().flatMap(name -> lines(name, row.get(name))), line -> line);
+            terminal()
+                    .print(
+                            List.of("item", "value"),
+                            row.names().stream().flatMap(name -> lines(name, row.get(name))),
+                            line -> line);
             return Exit.DONE;
         }
 
         private static Stream<List<String>> lines(String name, @Nullable Object value) {
             List<?> items = value instanceof List<?> list ? list : List.of(requireNonNull(value));
-            return items.isEmpty() ? Stream.of(List.of(name, "none")) : items.stream().map(item -> List.of(name, Cells.text(item)));
+            return items.isEmpty()
+                    ? Stream.of(List.of(name, "none"))
+                    : items.stream().map(item -> List.of(name, Cells.text(item)));
         }
     }
 
-    @Command(description = "Rewrite the same rows into another number of shards.", footer = "  cairn rescale data --shards 8")
+    @Command(
+            description = "Rewrite the same rows into another number of shards.",
+            footer = "  cairn rescale data --shards 8")
     static final class Rescale extends StoreAction {
         @Option(names = "--shards", required = true, paramLabel = "N", description = "The number of shards.")
         private int shards;
 
-        @Mixin private CommitFlags commit = new CommitFlags();
+        @Mixin
+        private CommitFlags commit = new CommitFlags();
 
         @Override
         int run(Store store) {
@@ -55,9 +105,12 @@ final class UpkeepCommands {
         }
     }
 
-    @Command(description = "Rewrite the same rows into one sorted run for each table and shard.", footer = "  cairn compact data")
+    @Command(
+            description = "Rewrite the same rows into one sorted run for each table and shard.",
+            footer = "  cairn compact data")
     static final class Compact extends StoreAction {
-        @Mixin private CommitFlags commit = new CommitFlags();
+        @Mixin
+        private CommitFlags commit = new CommitFlags();
 
         @Override
         int run(Store store) {
@@ -71,20 +124,43 @@ final class UpkeepCommands {
         int run(Store store) {
             VerifyReport report = store.verify();
             if (report.problems().isEmpty()) {
-                return done(Row.of("versions", report.versions(), "files", report.files(), "bytes", report.bytes(), "problems", 0));
+                return done(Row.of(
+                        "versions",
+                        report.versions(),
+                        "files",
+                        report.files(),
+                        "bytes",
+                        report.bytes(),
+                        "problems",
+                        0));
             }
-            terminal().print(List.of("file", "versions", "problem"), report.problems().stream(), problem -> List.of(problem.file(), problem.versions(), problem.message()));
-            terminal().say("cairn: the store is damaged; problems: " + report.problems().size() + ", the first in " + report.problems().get(0).file());
+            terminal()
+                    .print(
+                            List.of("file", "versions", "problem"),
+                            report.problems().stream(),
+                            problem -> List.of(problem.file(), problem.versions(), problem.message()));
+            terminal()
+                    .say("cairn: the store is damaged; problems: "
+                            + report.problems().size() + ", the first in "
+                            + report.problems().get(0).file());
             return Exit.DAMAGED;
         }
     }
 
-    @Command(description = "Retire old versions, and delete the files that nothing needs.", footer = {"  cairn gc data --dry-run", "  cairn gc data --keep 3 --older-than 12h"})
+    @Command(
+            description = "Retire old versions, and delete the files that nothing needs.",
+            footer = {"  cairn gc data --dry-run", "  cairn gc data --keep 3 --older-than 12h"})
     static final class Gc extends StoreAction {
-        @Option(names = "--keep", paramLabel = "N", description = "Keep each branch's newest N versions; 10 by default.")
+        @Option(
+                names = "--keep",
+                paramLabel = "N",
+                description = "Keep each branch's newest N versions; 10 by default.")
         private int keep = Retention.DEFAULT.versions();
 
-        @Option(names = "--older-than", paramLabel = "DURATION", description = "Also keep every version younger than this; 7d by default.")
+        @Option(
+                names = "--older-than",
+                paramLabel = "DURATION",
+                description = "Also keep every version younger than this; 7d by default.")
         private Duration age = Retention.DEFAULT.age();
 
         @Option(names = "--dry-run", description = "Say what would go, and change nothing.")
@@ -95,9 +171,19 @@ final class UpkeepCommands {
             Retention retention = new Retention(keep, age);
             CleanupResult result = dryRun ? store.previewCleanup(retention) : store.cleanup(retention);
             if (result.versions() == 0) {
-                terminal().say("No version is both beyond --keep " + keep + " and old enough for --older-than, and free of tags and readers.");
+                terminal()
+                        .say("No version is both beyond --keep " + keep
+                                + " and old enough for --older-than, and free of tags and readers.");
             }
-            return done(Row.of("versions", result.versions(), "files", result.files(), "bytes", result.bytes(), "dry_run", dryRun));
+            return done(Row.of(
+                    "versions",
+                    result.versions(),
+                    "files",
+                    result.files(),
+                    "bytes",
+                    result.bytes(),
+                    "dry_run",
+                    dryRun));
         }
     }
 }

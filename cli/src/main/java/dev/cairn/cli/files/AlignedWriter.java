@@ -2,10 +2,11 @@ package dev.cairn.cli.files;
 
 import dev.cairn.codec.Row;
 import java.io.IOException;
+import java.io.Writer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.io.Writer;
+
 /** A table for people. The first rows set the columns' widths, so that the rest can stream. Nothing is cut short. */
 final class AlignedWriter implements RowWriter {
     private static final int MEASURED_ROWS = 200;
@@ -58,7 +59,8 @@ final class AlignedWriter implements RowWriter {
         StringBuilder line = new StringBuilder();
         for (int i = 0; i < widths.length; i++) {
             String padding = " ".repeat(Math.max(0, widths[i] - width(cells.get(i))));
-            line.append(numeric[i] ? padding + cells.get(i) : cells.get(i) + padding).append("  ");
+            line.append(numeric[i] ? padding + cells.get(i) : cells.get(i) + padding)
+                    .append("  ");
         }
         out.write(line.toString().stripTrailing());
         out.write('\n');

@@ -2,6 +2,7 @@ package dev.cairn.cli.files;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /**
  * A record that cannot become a row.
  *

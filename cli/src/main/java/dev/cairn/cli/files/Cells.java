@@ -1,5 +1,6 @@
 package dev.cairn.cli.files;
 
+import dev.cairn.cli.files.Dialect.DateOrder;
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Row;
 import dev.cairn.codec.Type;
@@ -11,13 +12,13 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
+import java.time.format.DateTimeFormatter;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import dev.cairn.cli.files.Dialect.DateOrder;
-import java.time.format.DateTimeFormatter;
+
 /** Turns the cells of one column into values of a type, and values into text. */
 public final class Cells {
     /** Decimals of this scale or more have room to spare, and are shown without their padding. */
@@ -57,7 +58,9 @@ public final class Cells {
         } else if (value instanceof LocalTime time) {
             return DateTimeFormatter.ISO_LOCAL_TIME.format(time);
         }
-        return value instanceof Row || value instanceof List || value instanceof Map ? Json.format(value) : ValueText.format(value);
+        return value instanceof Row || value instanceof List || value instanceof Map
+                ? Json.format(value)
+                : ValueText.format(value);
     }
 
     /** Strips white space, no-break spaces included. */
@@ -86,7 +89,8 @@ public final class Cells {
     }
 
     /** @throws BadValue if the cell is no value of the type */
-    @Nullable Object value(Type type, boolean nullable, @Nullable Object cell) {
+    @Nullable
+    Object value(Type type, boolean nullable, @Nullable Object cell) {
         Object value = cell == null ? null : value(type, cell);
         if (value == null && !nullable) {
             throw new BadValue("a value is required, found none");
@@ -141,9 +145,12 @@ public final class Cells {
         Numeral numeral = Numeral.read(text, mark);
         if (type.kind() == Type.Kind.FLOAT32 || type.kind() == Type.Kind.FLOAT64) {
             if (numeral == null) {
-                return Numeral.isNonFinite(text) ? exact(type, text) : null;
+                Double special = Numeral.nonFinite(text);
+                return special == null ? null : Values.scalar(type, special);
             }
-            return exact(type, numeral.plain()) instanceof Number number && Double.isFinite(number.doubleValue()) ? number : null;
+            return exact(type, numeral.plain()) instanceof Number number && Double.isFinite(number.doubleValue())
+                    ? number
+                    : null;
         }
         if (numeral == null) {
             return null;
@@ -152,7 +159,11 @@ public final class Cells {
             return Values.scalar(type, new BigDecimal(numeral.plain()));
         }
         try {
-            return Values.scalar(type, numeral.isInteger() ? Long.parseLong(numeral.plain()) : new BigDecimal(numeral.plain()).longValueExact());
+            return Values.scalar(
+                    type,
+                    numeral.isInteger()
+                            ? Long.parseLong(numeral.plain())
+                            : new BigDecimal(numeral.plain()).longValueExact());
         } catch (ArithmeticException | NumberFormatException e) {
             return null;
         }
@@ -163,14 +174,18 @@ public final class Cells {
         if (moment == null) {
             return exact(type, text);
         }
-        Object value = order != null ? moment.in(order) : moment.dayFirst() != null ? moment.dayFirst() : moment.monthFirst();
+        Object value =
+                order != null ? moment.in(order) : moment.dayFirst() != null ? moment.dayFirst() : moment.monthFirst();
         if (order == null && moment.monthFirst() != null && !moment.monthFirst().equals(value)) {
-            throw new BadValue(BadValue.show(text) + " may have the day or the month first; write it as year-month-day");
+            throw new BadValue(
+                    BadValue.show(text) + " may have the day or the month first; write it as year-month-day");
         }
         if (type.kind() == Type.Kind.TIMESTAMP && value instanceof LocalDate date) {
             return date.atStartOfDay();
         }
-        if (type.kind() == Type.Kind.DATE && value instanceof LocalDateTime time && time.toLocalTime().equals(LocalTime.MIDNIGHT)) {
+        if (type.kind() == Type.Kind.DATE
+                && value instanceof LocalDateTime time
+                && time.toLocalTime().equals(LocalTime.MIDNIGHT)) {
             return time.toLocalDate();
         }
         return value != null && typeOf(value).equals(type) ? value : null;
@@ -178,16 +193,21 @@ public final class Cells {
 
     /** The type of a {@link Moment}'s value. */
     static Type typeOf(Object moment) {
-        return moment instanceof LocalDate ? Type.DATE : moment instanceof Instant ? Type.INSTANT : moment instanceof LocalTime ? Type.TIME : Type.TIMESTAMP;
+        return moment instanceof LocalDate
+                ? Type.DATE
+                : moment instanceof Instant ? Type.INSTANT : moment instanceof LocalTime ? Type.TIME : Type.TIMESTAMP;
     }
 
     private static Object nested(Type type, Object cell) {
         if (type instanceof Type.ListType list && cell instanceof List<?> items) {
-            return items.stream().map(item -> EXACT.value(list.element(), list.nullable(), item)).toList();
+            return items.stream()
+                    .map(item -> EXACT.value(list.element(), list.nullable(), item))
+                    .toList();
         }
         if (type instanceof Type.MapType map && cell instanceof Map<?, ?> entries) {
             Map<@Nullable Object, @Nullable Object> values = new LinkedHashMap<>();
-            entries.forEach((key, item) -> values.put(EXACT.value(map.key(), false, key), EXACT.value(map.value(), map.nullable(), item)));
+            entries.forEach((key, item) ->
+                    values.put(EXACT.value(map.key(), false, key), EXACT.value(map.value(), map.nullable(), item)));
             if (values.size() != entries.size()) {
                 throw new BadValue(BadValue.show(text(cell)) + " has a key twice");
             }
@@ -196,7 +216,11 @@ public final class Cells {
         if (type instanceof Type.StructType struct && cell instanceof Map<?, ?> fields) {
             List<String> names = struct.fields().stream().map(Column::name).toList();
             if (fields.keySet().stream().allMatch(name -> names.contains(text(name)))) {
-                return Row.from(names, struct.fields().stream().map(field -> EXACT.value(field.type(), field.nullable(), fields.get(field.name()))).toList());
+                return Row.from(
+                        names,
+                        struct.fields().stream()
+                                .map(field -> EXACT.value(field.type(), field.nullable(), fields.get(field.name())))
+                                .toList());
             }
         }
         throw expected(type, text(cell));

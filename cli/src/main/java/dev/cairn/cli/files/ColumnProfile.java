@@ -1,5 +1,9 @@
 package dev.cairn.cli.files;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.cairn.cli.files.Dialect.DateOrder;
+import dev.cairn.cli.files.Dialect.DecimalMark;
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Type;
 import dev.cairn.codec.internal.Limits;
@@ -11,9 +15,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import dev.cairn.cli.files.Dialect.DateOrder;
-import dev.cairn.cli.files.Dialect.DecimalMark;
+
 /** What all the cells of a column, or of a place inside one, have in common: the evidence for its type and its spelling. */
 final class ColumnProfile {
     private static final Pattern UUID_FORM = Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
@@ -24,7 +26,7 @@ final class ColumnProfile {
     /** Objects with more names than this are not a struct. */
     private static final int MOST_FIELDS = 256;
 
-    /** A cell that can be read in two ways. */
+    /** A cell that leaves the column in doubt. */
     record Doubt(long position, String text) {}
 
     private final NumberProfile point = new NumberProfile();
@@ -44,13 +46,18 @@ final class ColumnProfile {
     private boolean dotted;
     private @Nullable Doubt numberDoubt;
     private @Nullable Doubt dateDoubt;
+    private @Nullable Doubt firstText;
 
     void add(@Nullable Object cell, long position) {
         if (cell == null || (texts > ENOUGH_TEXT && texts == count)) {
             return;
         }
         if (cell instanceof String text) {
-            addUntyped(Cells.trim(text), position);
+            // A quoted empty cell is the empty string, which only a string can hold. Mere padding is no value.
+            String trimmed = Cells.trim(text);
+            if (text.isEmpty() || !trimmed.isEmpty()) {
+                addUntyped(trimmed, position);
+            }
             return;
         }
         count++;
@@ -68,17 +75,18 @@ final class ColumnProfile {
             list.forEach(item -> inner.add(item, position));
         } else if (cell instanceof Map<?, ?> map && fields.size() <= MOST_FIELDS) {
             objects++;
-            map.forEach((name, item) -> fields.computeIfAbsent(name.toString(), unused -> new ColumnProfile()).add(item, position));
+            map.forEach((name, item) -> fields.computeIfAbsent(name.toString(), unused -> new ColumnProfile())
+                    .add(item, position));
         }
     }
 
     private void addUntyped(String text, long position) {
-        if (text.isEmpty()) {
-            return;
-        }
         count++;
         if (addNumber(text, position) || addMoment(text, position)) {
             return;
+        }
+        if (firstText == null) {
+            firstText = new Doubt(position, text);
         }
         if (Cells.truth(text) != null) {
             booleans++;
@@ -92,8 +100,14 @@ final class ColumnProfile {
         Numeral numeral = Numeral.read(text, '.');
         if (numeral != null) {
             // In JSON an exponent is never part of a code.
-            point.add(new Numeral(numeral.plain(), numeral.wholeDigits(), numeral.scale(), !numeral.isInteger(), numeral.exponent(), false));
-        } else if (Numeral.isNonFinite(text)) {
+            point.add(new Numeral(
+                    numeral.plain(),
+                    numeral.wholeDigits(),
+                    numeral.scale(),
+                    !numeral.isInteger(),
+                    numeral.exponent(),
+                    false));
+        } else if (Numeral.nonFinite(text) != null) {
             point.addNonFinite();
         }
     }
@@ -107,7 +121,7 @@ final class ColumnProfile {
     }
 
     private void addOther(String text) {
-        if (Numeral.isNonFinite(text)) {
+        if (Numeral.nonFinite(text) != null) {
             point.addNonFinite();
             comma.addNonFinite();
         } else if (text.length() == 36 && UUID_FORM.matcher(text).matches()) {
@@ -119,7 +133,8 @@ final class ColumnProfile {
 
     private boolean addNumber(String text, long position) {
         Numeral withPoint = Numeral.read(text, '.');
-        boolean unmarked = withPoint != null && !withPoint.marked() && withPoint.plain().length() == text.length();
+        boolean unmarked =
+                withPoint != null && !withPoint.marked() && withPoint.plain().length() == text.length();
         Numeral withComma = unmarked ? withPoint : Numeral.read(text, ',');
         if (withPoint != null) {
             point.add(withPoint);
@@ -155,7 +170,8 @@ final class ColumnProfile {
     }
 
     /** The decimal mark that this column's own cells show, if they do. */
-    @Nullable DecimalMark shownMark() {
+    @Nullable
+    DecimalMark shownMark() {
         if (point.count() == comma.count()) {
             return null;
         }
@@ -163,15 +179,28 @@ final class ColumnProfile {
     }
 
     /** The order that this column's own cells show, if they do. Dates with dots have the day first wherever they are used. */
-    @Nullable DateOrder shownOrder() {
-        return dayFirst > monthFirst ? DateOrder.DMY : monthFirst > dayFirst ? DateOrder.MDY : dotted ? DateOrder.DMY : null;
+    @Nullable
+    DateOrder shownOrder() {
+        return dayFirst > monthFirst
+                ? DateOrder.DMY
+                : monthFirst > dayFirst ? DateOrder.MDY : dotted ? DateOrder.DMY : null;
     }
 
-    @Nullable Doubt numberDoubt() {
+    @Nullable
+    Doubt numberDoubt() {
         return numberDoubt;
     }
 
-    @Nullable Doubt dateDoubt() {
+    /** The first cell that is text, in a column that is mostly numbers or dates. */
+    @Nullable
+    Doubt outlier() {
+        return Math.max(Math.max(point.count(), comma.count()), Math.max(dayFirst, monthFirst)) * 2 > count
+                ? firstText
+                : null;
+    }
+
+    @Nullable
+    Doubt dateDoubt() {
         return dateDoubt;
     }
 
@@ -187,23 +216,34 @@ final class ColumnProfile {
         } else if (uuids == count) {
             return Type.UUID;
         } else if (Math.max(dayFirst, monthFirst) == count) {
-            return moments.size() == 1 ? moments.iterator().next() : moments.equals(Set.of(Type.DATE, Type.TIMESTAMP)) ? Type.TIMESTAMP : Type.STRING;
+            return moments.size() == 1
+                    ? moments.iterator().next()
+                    : moments.equals(Set.of(Type.DATE, Type.TIMESTAMP)) ? Type.TIMESTAMP : Type.STRING;
         } else if (lists == count && elements != null) {
             return new Type.ListType(elements.type(DecimalMark.POINT), true);
         } else if (objects == count && isStruct()) {
-            return new Type.StructType(fields.entrySet().stream().map(field -> Column.nullable(field.getKey(), field.getValue().type(DecimalMark.POINT))).toList());
+            return new Type.StructType(fields.entrySet().stream()
+                    .map(field ->
+                            Column.nullable(field.getKey(), field.getValue().type(DecimalMark.POINT)))
+                    .toList());
         }
         return Type.STRING;
     }
 
     /** Alone, NO may be a country and F a grade: short spellings count only as a pair. */
     private boolean isBoolean() {
-        return Set.of("true", "false").containsAll(truths) || truths.equals(Set.of("yes"))
-                || List.of(Set.of("yes", "no"), Set.of("y", "n"), Set.of("t", "f")).contains(truths);
+        return Set.of("true", "false").containsAll(truths)
+                || truths.equals(Set.of("yes"))
+                || List.of(Set.of("yes", "no"), Set.of("y", "n"), Set.of("t", "f"))
+                        .contains(truths);
     }
 
     private boolean isStruct() {
-        return !fields.isEmpty() && fields.size() <= MOST_FIELDS
-                && fields.keySet().stream().allMatch(name -> !name.isEmpty() && name.length() <= Limits.NAME_LENGTH && Cells.trim(name).equals(name));
+        return !fields.isEmpty()
+                && fields.size() <= MOST_FIELDS
+                && fields.keySet().stream()
+                        .allMatch(name -> !name.isEmpty()
+                                && name.length() <= Limits.NAME_LENGTH
+                                && Cells.trim(name).equals(name));
     }
 }

@@ -1,21 +1,24 @@
 package dev.cairn.cli.files;
 
-import dev.cairn.codec.internal.BadValue;
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.dataformat.csv.CsvFactory;
 import com.fasterxml.jackson.dataformat.csv.CsvParser;
 import com.fasterxml.jackson.dataformat.csv.CsvSchema;
+import dev.cairn.codec.internal.BadValue;
 import java.io.BufferedReader;
+import java.io.IOException;
 import java.io.Reader;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** The records of delimited text. An empty cell is null, unless it is quoted. */
 final class CsvRecords implements Records {
-    private static final CsvFactory CSV = CsvFactory.builder().enable(CsvParser.Feature.EMPTY_UNQUOTED_STRING_AS_NULL).build();
+    private static final CsvFactory CSV = CsvFactory.builder()
+            .enable(CsvParser.Feature.EMPTY_UNQUOTED_STRING_AS_NULL)
+            .build();
 
     private final TextFile.Open file;
     private final JsonParser parser;
@@ -33,7 +36,7 @@ final class CsvRecords implements Records {
         for (int i = 0; i < skipped; i++) {
             text.readLine();
         }
-        parser = parser(text, layout.delimiter());
+        parser = parser(text, layout.delimiter(), layout.spaced());
         if (!advance()) {
             throw new IOException("there is no header: the file is empty");
         }
@@ -52,8 +55,8 @@ final class CsvRecords implements Records {
         return "_column_" + (index + 1);
     }
 
-    static JsonParser parser(Reader text, char delimiter) throws IOException {
-        CsvParser parser = CSV.createParser(text);
+    static JsonParser parser(Reader text, char delimiter, boolean trim) throws IOException {
+        CsvParser parser = CSV.createParser(text).configure(CsvParser.Feature.TRIM_SPACES, trim);
         parser.setSchema(CsvSchema.emptySchema().withColumnSeparator(delimiter));
         return parser;
     }
@@ -61,7 +64,9 @@ final class CsvRecords implements Records {
     /** Reads the cells of the record that the parser has just started. */
     static void readCells(JsonParser parser, List<@Nullable String> cells) throws IOException {
         cells.clear();
-        for (JsonToken token = parser.nextToken(); token != null && token != JsonToken.END_ARRAY; token = parser.nextToken()) {
+        for (JsonToken token = parser.nextToken();
+                token != null && token != JsonToken.END_ARRAY;
+                token = parser.nextToken()) {
             cells.add(token == JsonToken.VALUE_NULL ? null : parser.getText());
         }
     }
@@ -93,7 +98,8 @@ final class CsvRecords implements Records {
             cells.add(null);
         }
         if (cells.size() != names.size()) {
-            problem = "expected " + names.size() + " cells as in the header, found " + cells.size() + ": " + BadValue.show(cells.toString());
+            problem = "expected " + names.size() + " cells as in the header, found " + cells.size() + ": "
+                    + BadValue.show(cells.toString());
         } else {
             problem = names.size() > 1 && cells.equals(header) ? "the header is repeated" : null;
         }
@@ -111,17 +117,27 @@ final class CsvRecords implements Records {
     }
 
     @Override
-    public List<String> names() { return names; }
+    public List<String> names() {
+        return names;
+    }
 
     @Override
-    public long position() { return line; }
+    public long position() {
+        return line;
+    }
 
     @Override
-    public double progress() throws IOException { return file.progress(); }
+    public double progress() throws IOException {
+        return file.progress();
+    }
 
     @Override
-    public @Nullable String problem() { return problem; }
+    public @Nullable String problem() {
+        return problem;
+    }
 
     @Override
-    public void close() throws IOException { file.close(); }
+    public void close() throws IOException {
+        file.close();
+    }
 }

@@ -2,8 +2,9 @@ package dev.cairn.cli.files;
 
 import dev.cairn.codec.Row;
 import java.io.IOException;
-import java.util.List;
 import java.io.Writer;
+import java.util.List;
+
 /** Delimited text in which null is an empty cell, and the empty string a pair of quotes. */
 final class CsvWriter implements RowWriter {
     private final Writer out;
@@ -35,7 +36,9 @@ final class CsvWriter implements RowWriter {
 
     private static boolean isFormula(String text) {
         String stripped = text.stripLeading();
-        return text.startsWith("\t") || text.startsWith("\r") || (!stripped.isEmpty() && "=+-@".indexOf(stripped.charAt(0)) >= 0);
+        return text.startsWith("\t")
+                || text.startsWith("\r")
+                || (!stripped.isEmpty() && "=+-@".indexOf(stripped.charAt(0)) >= 0);
     }
 
     /** Every delimiter that a reader might guess is quoted, and not only ours. */

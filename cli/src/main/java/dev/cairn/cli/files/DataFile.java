@@ -8,6 +8,7 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,7 +19,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import java.nio.charset.CharacterCodingException;
+
 /** A file to import. It is read twice, each time as a stream: once to survey it, and once for its rows. */
 public final class DataFile implements AutoCloseable {
     private static final int PROGRESS_EVERY = 4096;
@@ -29,6 +30,7 @@ public final class DataFile implements AutoCloseable {
     private final List<String> notes = new ArrayList<>();
     private final Opener opener;
     private boolean hasLines = true;
+    private boolean quotesAll;
     private char delimiter = ',';
 
     /** Is told now and then how far a pass has come. */
@@ -58,7 +60,10 @@ public final class DataFile implements AutoCloseable {
 
     private Path rereadable(Path path) throws IOException {
         if (!Files.isReadable(path) || Files.isDirectory(path)) {
-            throw new IOException(Files.isDirectory(path) ? "this is a directory" : Files.exists(path) ? "permission denied" : "no such file");
+            throw new IOException(
+                    Files.isDirectory(path)
+                            ? "this is a directory"
+                            : Files.exists(path) ? "permission denied" : "no such file");
         }
         if (Files.isRegularFile(path)) {
             return path;
@@ -84,7 +89,9 @@ public final class DataFile implements AutoCloseable {
 
     private Opener detect(Path path) throws IOException {
         String head = TextFile.head(path);
-        FileFormat format = dialect.format() != null ? dialect.format() : FileFormat.ofName(name).orElse(null);
+        FileFormat format = dialect.format() != null
+                ? dialect.format()
+                : FileFormat.ofName(name).orElse(null);
         if (head.equals("PK\3\4") || head.equals("\320\317\21\340")) {
             throw new IOException("this is a workbook or a zip archive; save or unpack it as CSV");
         }
@@ -98,13 +105,20 @@ public final class DataFile implements AutoCloseable {
             notes.add(name + " is not UTF-8, and is read as Windows-1252; --encoding names another encoding");
         }
         String sample = text.sample();
-        if (format == FileFormat.JSON || format == FileFormat.JSONL || (format == null && Pattern.compile("\\s*(\\{|\\[\\s*[{\\]])").matcher(sample).lookingAt())) {
+        if (format == FileFormat.JSON
+                || format == FileFormat.JSONL
+                || (format == null
+                        && Pattern.compile("\\s*(\\{|\\[\\s*[{\\]])")
+                                .matcher(sample)
+                                .lookingAt())) {
             return () -> new JsonRecords(text.open());
         }
         CsvLayout layout = CsvLayout.detect(sample, format == null ? FileFormat.CSV : format, dialect);
         delimiter = layout.delimiter();
+        quotesAll = layout.quotesAll();
         if (dialect.headerLine() == null && layout.headerLine() > 1) {
-            notes.add("The header of " + name + " is taken from line " + layout.headerLine() + "; --header-line names another");
+            notes.add("The header of " + name + " is taken from line " + layout.headerLine()
+                    + "; --header-line names another");
         }
         return () -> {
             TextFile.Open open = text.open();
@@ -118,7 +132,8 @@ public final class DataFile implements AutoCloseable {
     }
 
     private Path unzip(Path path) throws IOException {
-        try (InputStream file = Files.newInputStream(path); InputStream in = TextFile.unzipped(file)) {
+        try (InputStream file = Files.newInputStream(path);
+                InputStream in = TextFile.unzipped(file)) {
             return copy(in);
         }
     }
@@ -142,7 +157,8 @@ public final class DataFile implements AutoCloseable {
                         if (i == profiles.size()) {
                             profiles.add(new ColumnProfile());
                         }
-                        profiles.get(i).add(orNull(cells[i]), source.position());
+                        profiles.get(i)
+                                .add(quotesAll && "".equals(cells[i]) ? null : orNull(cells[i]), source.position());
                     }
                 });
             }
@@ -161,10 +177,16 @@ public final class DataFile implements AutoCloseable {
      * @param columns the column that each of the file's columns fills, by the file's name for it; others are left out
      * @param rows takes each row's values in the order of {@code columns}, and may refuse them as invalid input
      */
-    public void read(Survey survey, Map<String, Column> columns, Consumer<List<@Nullable Object>> rows, Consumer<BadRow> badRows, Listener progress) {
+    public void read(
+            Survey survey,
+            Map<String, Column> columns,
+            Consumer<List<@Nullable Object>> rows,
+            Consumer<BadRow> badRows,
+            Listener progress) {
         record Field(String name, int index, Column column, Cells cells) {}
         List<Field> fields = new ArrayList<>();
-        columns.forEach((header, column) -> fields.add(new Field(header, survey.index(header), column, survey.cells(header, column.type()))));
+        columns.forEach((header, column) ->
+                fields.add(new Field(header, survey.index(header), column, survey.cells(header, column.type()))));
         try (Records records = opener.open()) {
             forEach(records, progress, (source, cells) -> {
                 String problem = source.problem() == null ? null : ": " + source.problem();
@@ -173,7 +195,8 @@ public final class DataFile implements AutoCloseable {
                     Field field = fields.get(i);
                     Object cell = field.index() < cells.length ? orNull(cells[field.index()]) : null;
                     try {
-                        values.add(field.cells().value(field.column().type(), field.column().nullable(), cell));
+                        values.add(field.cells()
+                                .value(field.column().type(), field.column().nullable(), cell));
                     } catch (BadValue e) {
                         problem = ", column '" + field.name() + "': " + e.getMessage();
                     }
@@ -211,7 +234,8 @@ public final class DataFile implements AutoCloseable {
     }
 
     private InvalidInputException unreadable(IOException e) {
-        String problem = e instanceof CharacterCodingException ? "the text is not in the expected encoding; name it with --encoding"
+        String problem = e instanceof CharacterCodingException
+                ? "the text is not in the expected encoding; name it with --encoding"
                 : e instanceof java.io.EOFException ? "the file is cut short" : String.valueOf(e.getMessage());
         return new InvalidInputException(name + (problem.startsWith("line ") ? ", " : ": ") + problem, e);
     }

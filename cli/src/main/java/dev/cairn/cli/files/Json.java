@@ -1,5 +1,11 @@
 package dev.cairn.cli.files;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParseException;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import dev.cairn.codec.Row;
 import java.io.IOException;
 import java.io.StringWriter;
@@ -9,15 +15,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.core.JsonParseException;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.json.JsonReadFeature;
+
 /** Cells from JSON, and values to JSON. */
 final class Json {
-    static final JsonFactory FACTORY = JsonFactory.builder().enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).build();
+    static final JsonFactory FACTORY = JsonFactory.builder()
+            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+            .build();
 
     /** A JSON string, which is never inferred to be a number. */
     record Text(String text) {}
@@ -84,7 +87,8 @@ final class Json {
             out.writeNull();
         } else if (value instanceof Boolean flag) {
             out.writeBoolean(flag);
-        } else if (value instanceof Digits || (value instanceof Number number && Double.isFinite(number.doubleValue()))) {
+        } else if (value instanceof Digits
+                || (value instanceof Number number && Double.isFinite(number.doubleValue()))) {
             out.writeNumber(Cells.text(value));
         } else if (value instanceof Row row) {
             out.writeStartObject();

@@ -1,5 +1,8 @@
 package dev.cairn.cli.files;
 
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
 import dev.cairn.codec.internal.BadValue;
 import dev.cairn.codec.internal.Limits;
 import java.io.IOException;
@@ -8,9 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.JsonToken;
+
 /** The objects of JSON Lines, or of a JSON array. */
 final class JsonRecords implements Records {
     private final TextFile.Open file;
@@ -46,8 +47,10 @@ final class JsonRecords implements Records {
             problem = null;
             return cells(Json.readObject(parser));
         } catch (JsonProcessingException e) {
-            throw new IOException("line " + parser.currentLocation().getLineNr() + ": bad JSON: "
-                    + e.getOriginalMessage().replaceFirst("(?s) \\((start marker|for \\w+ starting) at .*", ""), e);
+            throw new IOException(
+                    "line " + parser.currentLocation().getLineNr() + ": bad JSON: "
+                            + e.getOriginalMessage().replaceFirst("(?s) \\((start marker|for \\w+ starting) at .*", ""),
+                    e);
         }
     }
 
@@ -58,23 +61,34 @@ final class JsonRecords implements Records {
             }
         }
         if (names.size() > Limits.COLUMNS) {
-            throw new IOException("line " + line + ": there are more than " + Limits.COLUMNS + " columns, which is the limit");
+            throw new IOException(
+                    "line " + line + ": there are more than " + Limits.COLUMNS + " columns, which is the limit");
         }
         return names.stream().map(fields::get).toArray();
     }
 
     @Override
-    public List<String> names() { return names; }
+    public List<String> names() {
+        return names;
+    }
 
     @Override
-    public long position() { return line; }
+    public long position() {
+        return line;
+    }
 
     @Override
-    public double progress() throws IOException { return file.progress(); }
+    public double progress() throws IOException {
+        return file.progress();
+    }
 
     @Override
-    public @Nullable String problem() { return problem; }
+    public @Nullable String problem() {
+        return problem;
+    }
 
     @Override
-    public void close() throws IOException { file.close(); }
+    public void close() throws IOException {
+        file.close();
+    }
 }

@@ -1,9 +1,10 @@
 package dev.cairn.cli.files;
 
+import com.fasterxml.jackson.core.JsonGenerator;
 import dev.cairn.codec.Row;
 import java.io.IOException;
-import com.fasterxml.jackson.core.JsonGenerator;
 import java.io.Writer;
+
 /** One JSON object a line, alone or inside an array. */
 final class JsonWriter implements RowWriter {
     private final JsonGenerator out;

@@ -1,16 +1,17 @@
 package dev.cairn.cli.files;
 
+import dev.cairn.cli.files.Dialect.DateOrder;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
+import java.time.Month;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import dev.cairn.cli.files.Dialect.DateOrder;
-import java.time.Month;
+
 /**
  * A date, a time or both, as people write them.
  *
@@ -18,10 +19,12 @@ import java.time.Month;
  * @param monthFirst the value if the month comes first; the same as {@code dayFirst} where the spelling leaves no doubt
  */
 record Moment(@Nullable Object dayFirst, @Nullable Object monthFirst) {
-    private static final String CLOCK = "(?<h>\\d{1,2}):(?<min>\\d\\d)(?::(?<s>\\d\\d)(?:[.,](?<f>\\d{1,9}))?)?(?:\\h?(?<half>[AP])M)?";
+    private static final String CLOCK =
+            "(?<h>\\d{1,2}):(?<min>\\d\\d)(?::(?<s>\\d\\d)(?:[.,](?<f>\\d{1,9}))?)?(?:\\h?(?<half>[AP])M)?";
     private static final String REST = "(?:(?:T|,?\\h)" + CLOCK + "\\h?(?<zone>Z|UTC|GMT|[+-]\\d\\d(?::?\\d\\d)?)?)?";
     private static final Pattern TIME = compile(CLOCK);
-    private static final Pattern YEAR_LAST = compile("(?<d>\\d{1,2})(?<sep>[-/.])(?<m>\\d{1,2})\\k<sep>(?<y>\\d{4})" + REST);
+    private static final Pattern YEAR_LAST =
+            compile("(?<d>\\d{1,2})(?<sep>[-/.])(?<m>\\d{1,2})\\k<sep>(?<y>\\d{4})" + REST);
     private static final List<Pattern> PLAIN = List.of(
             compile("(?<y>\\d{4})(?<sep>[-/.])(?<m>\\d{1,2})\\k<sep>(?<d>\\d{1,2})" + REST),
             compile("(?<d>\\d{1,2})[- ](?<m>[A-Z]{3,9})\\.?[- ](?<y>\\d{4})" + REST),
@@ -57,7 +60,8 @@ record Moment(@Nullable Object dayFirst, @Nullable Object monthFirst) {
         }
     }
 
-    @Nullable Object in(DateOrder order) {
+    @Nullable
+    Object in(DateOrder order) {
         return order == DateOrder.DMY ? dayFirst : monthFirst;
     }
 
@@ -102,7 +106,9 @@ record Moment(@Nullable Object dayFirst, @Nullable Object monthFirst) {
             }
             LocalDateTime local = date.atTime(time(parts));
             String zone = parts.group("zone");
-            return zone == null ? local : local.toInstant(Character.isLetter(zone.charAt(0)) ? ZoneOffset.UTC : ZoneOffset.of(zone));
+            return zone == null
+                    ? local
+                    : local.toInstant(Character.isLetter(zone.charAt(0)) ? ZoneOffset.UTC : ZoneOffset.of(zone));
         } catch (DateTimeException e) {
             return null;
         }

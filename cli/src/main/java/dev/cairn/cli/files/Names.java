@@ -8,6 +8,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+
 /** Matches names as people type them. */
 public final class Names {
     private static final Pattern SEPARATORS = Pattern.compile("[\\s\\h_-]+");
@@ -20,7 +21,8 @@ public final class Names {
             return Optional.of(name);
         }
         String folded = fold(name);
-        List<String> alike = known.stream().filter(other -> fold(other).equals(folded)).toList();
+        List<String> alike =
+                known.stream().filter(other -> fold(other).equals(folded)).toList();
         return alike.size() == 1 ? Optional.of(alike.get(0)) : Optional.empty();
     }
 

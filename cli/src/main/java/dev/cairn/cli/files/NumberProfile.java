@@ -2,6 +2,7 @@ package dev.cairn.cli.files;
 
 import dev.cairn.codec.Type;
 import dev.cairn.codec.internal.Limits;
+
 /** What the cells of a column have in common as numbers, under one decimal mark. */
 final class NumberProfile {
     private long count;

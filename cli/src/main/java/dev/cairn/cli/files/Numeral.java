@@ -2,6 +2,7 @@ package dev.cairn.cli.files;
 
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
+
 /**
  * A number as people write it.
  *
@@ -15,7 +16,11 @@ record Numeral(String plain, int wholeDigits, int scale, boolean marked, Exponen
     private static final char MINUS_SIGN = 0x2212;
 
     /** A bare exponent, as in {@code 1E5}, may as well be part of a code. */
-    enum Exponent { NONE, BARE, SIGNED }
+    enum Exponent {
+        NONE,
+        BARE,
+        SIGNED
+    }
 
     /** Reads a number whose decimal mark is {@code mark}, or returns null. */
     static @Nullable Numeral read(String text, char mark) {
@@ -24,6 +29,14 @@ record Numeral(String plain, int wholeDigits, int scale, boolean marked, Exponen
             return null;
         }
         char sign = text.charAt(0);
+        char last = text.charAt(end - 1);
+        if (sign == '(' ? last == ')' : last == '-' && sign != '-') {
+            // As accountants write negatives. Without a fraction, (1) may as well be a footnote.
+            Numeral negative = read("-" + text.substring(sign == '(' ? 1 : 0, end - 1), mark);
+            return negative == null || negative.marked
+                    ? negative
+                    : new Numeral(negative.plain, negative.wholeDigits, negative.scale, false, negative.exponent, true);
+        }
         int start = sign == '-' || sign == '+' || sign == MINUS_SIGN ? 1 : 0;
         int at = skipDigits(text, start);
         int whole = at - start;
@@ -44,12 +57,16 @@ record Numeral(String plain, int wholeDigits, int scale, boolean marked, Exponen
         if (marked ? scale == 0 : whole == 0) {
             return null;
         }
-        boolean codeLike = (zeroFirst && whole > 1) || (!marked && (sign == '+' || (grouped && group == ' ') || (zeroFirst && at < end)));
+        boolean codeLike = (zeroFirst && whole > 1)
+                || (!marked && (sign == '+' || (grouped && group == ' ') || (zeroFirst && at < end)));
         Exponent exponent = Exponent.NONE;
         if (at < end) {
             boolean signed = at + 1 < end && (text.charAt(at + 1) == '-' || text.charAt(at + 1) == '+');
             int digits = at + (signed ? 2 : 1);
-            if (Character.toLowerCase(text.charAt(at)) != 'e' || digits >= end || end - digits > 3 || skipDigits(text, digits) != end) {
+            if (Character.toLowerCase(text.charAt(at)) != 'e'
+                    || digits >= end
+                    || end - digits > 3
+                    || skipDigits(text, digits) != end) {
                 return null;
             }
             int power = Integer.parseInt(text, at + 1, end, 10);
@@ -59,11 +76,18 @@ record Numeral(String plain, int wholeDigits, int scale, boolean marked, Exponen
         }
         String plain = grouped ? text.replace(String.valueOf(group), "") : text;
         plain = mark == '.' ? plain : plain.replace(mark, '.');
-        return new Numeral(sign == MINUS_SIGN ? "-" + plain.substring(1) : plain, whole, scale, marked, exponent, codeLike);
+        return new Numeral(
+                sign == MINUS_SIGN ? "-" + plain.substring(1) : plain, whole, scale, marked, exponent, codeLike);
     }
 
-    static boolean isNonFinite(String text) {
-        return text.equals("NaN") || text.equals("Infinity") || text.equals("-Infinity");
+    /** NaN or an infinity as Java, Python and R write them, or else null. */
+    static @Nullable Double nonFinite(String text) {
+        return switch (text) {
+            case "NaN", "nan" -> Double.NaN;
+            case "Infinity", "Inf", "inf" -> Double.POSITIVE_INFINITY;
+            case "-Infinity", "-Inf", "-inf" -> Double.NEGATIVE_INFINITY;
+            default -> null;
+        };
     }
 
     boolean isInteger() {

@@ -1,5 +1,7 @@
 package dev.cairn.cli.files;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cairn.errors.InvalidInputException;
 import java.io.Closeable;
 import java.io.IOException;
@@ -9,8 +11,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Locale;
 import java.util.UUID;
-import static java.util.Objects.requireNonNull;
 import java.util.zip.GZIPOutputStream;
+
 /** A file that appears whole or not at all, gzipped if its name says so. A pipe or device is written in place. */
 public final class OutputFile implements Closeable {
     private final Path target;
@@ -20,14 +22,16 @@ public final class OutputFile implements Closeable {
     public OutputFile(Path path) throws IOException {
         target = Files.isRegularFile(path) ? path.toRealPath() : path.toAbsolutePath();
         if (Files.isDirectory(target) || !Files.isDirectory(requireNonNull(target.getParent()))) {
-            throw new InvalidInputException("cannot write " + path + (Files.isDirectory(target) ? ": it is a directory" : ": its directory does not exist"));
+            throw new InvalidInputException("cannot write " + path
+                    + (Files.isDirectory(target) ? ": it is a directory" : ": its directory does not exist"));
         }
         boolean inPlace = Files.exists(target) && !Files.isRegularFile(target);
         written = inPlace ? target : target.resolveSibling(".cairn-" + UUID.randomUUID());
         OutputStream file = Files.newOutputStream(written);
         if (!inPlace) {
             written.toFile().deleteOnExit();
-            if (Files.exists(target) && target.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+            if (Files.exists(target)
+                    && target.getFileSystem().supportedFileAttributeViews().contains("posix")) {
                 Files.setPosixFilePermissions(written, Files.getPosixFilePermissions(target));
             }
         }

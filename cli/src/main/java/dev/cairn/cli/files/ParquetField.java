@@ -1,5 +1,8 @@
 package dev.cairn.cli.files;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Type;
 import dev.cairn.codec.internal.Limits;
@@ -19,9 +22,6 @@ import java.util.UUID;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
@@ -32,6 +32,8 @@ import org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimestampLogicalTypeAnnotation;
 import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.Type.Repetition;
+import org.jspecify.annotations.Nullable;
+
 /** A field of a Parquet group: its type in Cairn, and how to read one occurrence of it. */
 record ParquetField(Type type, BiFunction<Group, Integer, @Nullable Object> reader) {
     private static final long JULIAN_DAY_OF_EPOCH = 2_440_588;
@@ -43,19 +45,27 @@ record ParquetField(Type type, BiFunction<Group, Integer, @Nullable Object> read
     }
 
     /** This field's cell in a group. */
-    @Nullable Object read(Group group) {
+    @Nullable
+    Object read(Group group) {
         return reader.apply(group, 0);
     }
 
     private static ParquetField repeated(int field, ParquetField one) {
-        return new ParquetField(new Type.ListType(one.type, true), (group, unused) ->
-                IntStream.range(0, group.getFieldRepetitionCount(field)).mapToObj(i -> one.reader.apply(group, i)).toList());
+        return new ParquetField(
+                new Type.ListType(one.type, true),
+                (group, unused) -> IntStream.range(0, group.getFieldRepetitionCount(field))
+                        .mapToObj(i -> one.reader.apply(group, i))
+                        .toList());
     }
 
     private static ParquetField occurrence(GroupType parent, int field) {
         var type = parent.getType(field);
-        ParquetField present = type.isPrimitive() ? primitive(type.asPrimitiveType(), field) : inside(field, group(type.asGroupType()));
-        return new ParquetField(present.type, (group, i) -> i < group.getFieldRepetitionCount(field) ? present.reader.apply(group, i) : null);
+        ParquetField present = type.isPrimitive()
+                ? primitive(type.asPrimitiveType(), field)
+                : inside(field, group(type.asGroupType()));
+        return new ParquetField(
+                present.type,
+                (group, i) -> i < group.getFieldRepetitionCount(field) ? present.reader.apply(group, i) : null);
     }
 
     private static ParquetField inside(int field, ParquetField inner) {
@@ -67,11 +77,14 @@ record ParquetField(Type type, BiFunction<Group, Integer, @Nullable Object> read
         if (logical instanceof LogicalTypeAnnotation.ListLogicalTypeAnnotation) {
             // Older writers leave out the level that wraps each element.
             var item = type.getType(0);
-            boolean wrapped = !item.isPrimitive() && item.asGroupType().getFieldCount() == 1
-                    && !item.getName().equals("array") && !item.getName().equals(type.getName() + "_tuple");
+            boolean wrapped = !item.isPrimitive()
+                    && item.asGroupType().getFieldCount() == 1
+                    && !item.getName().equals("array")
+                    && !item.getName().equals(type.getName() + "_tuple");
             return wrapped ? repeated(0, inside(0, of(item.asGroupType(), 0))) : of(type, 0);
         }
-        if (logical instanceof LogicalTypeAnnotation.MapLogicalTypeAnnotation || logical instanceof LogicalTypeAnnotation.MapKeyValueTypeAnnotation) {
+        if (logical instanceof LogicalTypeAnnotation.MapLogicalTypeAnnotation
+                || logical instanceof LogicalTypeAnnotation.MapKeyValueTypeAnnotation) {
             ParquetField key = of(type.getType(0).asGroupType(), 0);
             ParquetField value = of(type.getType(0).asGroupType(), 1);
             return new ParquetField(new Type.MapType(key.type, value.type, true), (group, unused) -> {
@@ -86,7 +99,9 @@ record ParquetField(Type type, BiFunction<Group, Integer, @Nullable Object> read
         for (int i = 0; i < type.getFieldCount(); i++) {
             fields.put(type.getFieldName(i), of(type, i));
         }
-        List<Column> columns = fields.entrySet().stream().map(field -> Column.nullable(field.getKey(), field.getValue().type)).toList();
+        List<Column> columns = fields.entrySet().stream()
+                .map(field -> Column.nullable(field.getKey(), field.getValue().type))
+                .toList();
         return new ParquetField(new Type.StructType(columns), (group, unused) -> {
             Map<String, @Nullable Object> struct = new LinkedHashMap<>();
             fields.forEach((name, field) -> struct.put(name, field.read(group)));
@@ -101,27 +116,45 @@ record ParquetField(Type type, BiFunction<Group, Integer, @Nullable Object> read
             case INT64 -> new ParquetField(Type.INT64, (group, i) -> group.getLong(field, i));
             case FLOAT -> new ParquetField(Type.FLOAT32, (group, i) -> group.getFloat(field, i));
             case DOUBLE -> new ParquetField(Type.FLOAT64, (group, i) -> group.getDouble(field, i));
-            case INT96 -> new ParquetField(Type.INSTANT, (group, i) -> int96(group.getInt96(field, i).toByteBuffer()));
-            case BINARY, FIXED_LEN_BYTE_ARRAY -> new ParquetField(Type.BYTES, (group, i) -> group.getBinary(field, i).getBytes());
+            case INT96 ->
+                new ParquetField(
+                        Type.INSTANT,
+                        (group, i) -> int96(group.getInt96(field, i).toByteBuffer()));
+            case BINARY, FIXED_LEN_BYTE_ARRAY ->
+                new ParquetField(
+                        Type.BYTES, (group, i) -> group.getBinary(field, i).getBytes());
         };
         LogicalTypeAnnotation logical = type.getLogicalTypeAnnotation();
         if (logical instanceof DecimalLogicalTypeAnnotation decimal) {
-            return raw.as(decimal.getPrecision() > Limits.DECIMAL_DIGITS ? Type.STRING : Type.decimal(decimal.getPrecision(), decimal.getScale()),
-                    value -> new BigDecimal(value instanceof byte[] bytes ? new BigInteger(bytes) : BigInteger.valueOf(whole(value)), decimal.getScale()));
+            return raw.as(
+                    decimal.getPrecision() > Limits.DECIMAL_DIGITS
+                            ? Type.STRING
+                            : Type.decimal(decimal.getPrecision(), decimal.getScale()),
+                    value -> new BigDecimal(
+                            value instanceof byte[] bytes ? new BigInteger(bytes) : BigInteger.valueOf(whole(value)),
+                            decimal.getScale()));
         } else if (logical instanceof IntLogicalTypeAnnotation integer && integer.isSigned()) {
             return raw.as(Type.parse("int" + integer.getBitWidth()), value -> value);
         } else if (logical instanceof IntLogicalTypeAnnotation) {
-            return raw.type.equals(Type.INT32) ? raw.as(Type.INT64, value -> Integer.toUnsignedLong((Integer) value))
+            return raw.type.equals(Type.INT32)
+                    ? raw.as(Type.INT64, value -> Integer.toUnsignedLong((Integer) value))
                     : raw.as(Type.decimal(20, 0), value -> new BigDecimal(Long.toUnsignedString(whole(value))));
         } else if (logical instanceof TimeLogicalTypeAnnotation time) {
             return raw.as(Type.TIME, value -> LocalTime.ofInstant(instant(value, time.getUnit()), ZoneOffset.UTC));
         } else if (logical instanceof TimestampLogicalTypeAnnotation time) {
-            return time.isAdjustedToUTC() ? raw.as(Type.INSTANT, value -> instant(value, time.getUnit()))
-                    : raw.as(Type.TIMESTAMP, value -> LocalDateTime.ofInstant(instant(value, time.getUnit()), ZoneOffset.UTC));
+            return time.isAdjustedToUTC()
+                    ? raw.as(Type.INSTANT, value -> instant(value, time.getUnit()))
+                    : raw.as(
+                            Type.TIMESTAMP,
+                            value -> LocalDateTime.ofInstant(instant(value, time.getUnit()), ZoneOffset.UTC));
         } else if (logical instanceof LogicalTypeAnnotation.DateLogicalTypeAnnotation) {
             return raw.as(Type.DATE, value -> LocalDate.ofEpochDay(whole(value)));
         } else if (logical instanceof LogicalTypeAnnotation.UUIDLogicalTypeAnnotation) {
-            return raw.as(Type.UUID, value -> new UUID(ByteBuffer.wrap((byte[]) value).getLong(0), ByteBuffer.wrap((byte[]) value).getLong(Long.BYTES)));
+            return raw.as(
+                    Type.UUID,
+                    value -> new UUID(
+                            ByteBuffer.wrap((byte[]) value).getLong(0),
+                            ByteBuffer.wrap((byte[]) value).getLong(Long.BYTES)));
         } else if (logical instanceof LogicalTypeAnnotation.StringLogicalTypeAnnotation
                 || logical instanceof LogicalTypeAnnotation.EnumLogicalTypeAnnotation
                 || logical instanceof LogicalTypeAnnotation.JsonLogicalTypeAnnotation) {

@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.column.page.PageReadStore;
 import org.apache.parquet.conf.PlainParquetConfiguration;
@@ -16,6 +15,8 @@ import org.apache.parquet.io.ColumnIOFactory;
 import org.apache.parquet.io.LocalInputFile;
 import org.apache.parquet.io.RecordReader;
 import org.apache.parquet.schema.MessageType;
+import org.jspecify.annotations.Nullable;
+
 /** The records of a Parquet file, one row group at a time. */
 final class ParquetRecords implements Records {
     private final ParquetFileReader file;
@@ -28,13 +29,19 @@ final class ParquetRecords implements Records {
     private ParquetRecords(ParquetFileReader file) {
         this.file = file;
         message = file.getFileMetaData().getSchema();
-        fields = IntStream.range(0, message.getFieldCount()).mapToObj(i -> ParquetField.of(message, i)).toList();
+        fields = IntStream.range(0, message.getFieldCount())
+                .mapToObj(i -> ParquetField.of(message, i))
+                .toList();
     }
 
     static Records open(Path path) throws IOException {
         ParquetFileReader file;
         try {
-            file = ParquetFileReader.open(new LocalInputFile(path), ParquetReadOptions.builder(new PlainParquetConfiguration()).usePageChecksumVerification(true).build());
+            file = ParquetFileReader.open(
+                    new LocalInputFile(path),
+                    ParquetReadOptions.builder(new PlainParquetConfiguration())
+                            .usePageChecksumVerification(true)
+                            .build());
         } catch (RuntimeException e) {
             throw new IOException("this is not a Parquet file, or it is cut short", e);
         }
@@ -55,7 +62,9 @@ final class ParquetRecords implements Records {
                     return null;
                 }
                 rowGroupEnd += pages.getRowCount();
-                rowGroup = new ColumnIOFactory().getColumnIO(message).getRecordReader(pages, new GroupRecordConverter(message));
+                rowGroup = new ColumnIOFactory()
+                        .getColumnIO(message)
+                        .getRecordReader(pages, new GroupRecordConverter(message));
             }
             position++;
             Group group = rowGroup.read();
@@ -71,14 +80,22 @@ final class ParquetRecords implements Records {
     }
 
     @Override
-    public List<Type> types() { return fields.stream().map(ParquetField::type).toList(); }
+    public List<Type> types() {
+        return fields.stream().map(ParquetField::type).toList();
+    }
 
     @Override
-    public long position() { return position; }
+    public long position() {
+        return position;
+    }
 
     @Override
-    public double progress() { return (double) position / Math.max(1, file.getRecordCount()); }
+    public double progress() {
+        return (double) position / Math.max(1, file.getRecordCount());
+    }
 
     @Override
-    public void close() throws IOException { file.close(); }
+    public void close() throws IOException {
+        file.close();
+    }
 }

@@ -21,7 +21,6 @@ import java.util.UUID;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.SimpleGroup;
@@ -33,6 +32,8 @@ import org.apache.parquet.io.PositionOutputStream;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
 import org.apache.parquet.schema.MessageType;
+import org.jspecify.annotations.Nullable;
+
 /** Writes Parquet, compressed with Snappy. */
 public final class ParquetRowWriter implements RowWriter {
     private static final long ROW_GROUP_BYTES = 32 << 20;
@@ -46,16 +47,22 @@ public final class ParquetRowWriter implements RowWriter {
     public ParquetRowWriter(OutputStream out, List<Column> columns, Supplier<Stream<Row>> rows) throws IOException {
         this.columns = columns;
         // Microseconds reach every year and every reader. Nanoseconds end in 2262.
-        try (Stream<Row> timed = columns.stream().anyMatch(column -> mayHoldTime(column.type())) ? rows.get() : Stream.empty()) {
+        try (Stream<Row> timed =
+                columns.stream().anyMatch(column -> mayHoldTime(column.type())) ? rows.get() : Stream.empty()) {
             unit = timed.anyMatch(ParquetRowWriter::needsNanos) ? TimeUnit.NANOS : TimeUnit.MICROS;
         }
         message = new ParquetTypes(unit).message(columns);
-        writer = ExampleParquetWriter.builder(new StreamFile(out)).withConf(new PlainParquetConfiguration()).withType(message)
-                .withCompressionCodec(CompressionCodecName.SNAPPY).withRowGroupSize(ROW_GROUP_BYTES).build();
+        writer = ExampleParquetWriter.builder(new StreamFile(out))
+                .withConf(new PlainParquetConfiguration())
+                .withType(message)
+                .withCompressionCodec(CompressionCodecName.SNAPPY)
+                .withRowGroupSize(ROW_GROUP_BYTES)
+                .build();
     }
 
     private static boolean mayHoldTime(Type type) {
-        return type.kind().isNested() || List.of(Type.TIME, Type.TIMESTAMP, Type.INSTANT).contains(type);
+        return type.kind().isNested()
+                || List.of(Type.TIME, Type.TIMESTAMP, Type.INSTANT).contains(type);
     }
 
     private static boolean needsNanos(@Nullable Object value) {
@@ -66,12 +73,15 @@ public final class ParquetRowWriter implements RowWriter {
         } else if (value instanceof Collection<?> items) {
             return items.stream().anyMatch(ParquetRowWriter::needsNanos);
         }
-        return (value instanceof Instant || value instanceof LocalDateTime || value instanceof LocalTime) && instant(value).getNano() % 1000 != 0;
+        return (value instanceof Instant || value instanceof LocalDateTime || value instanceof LocalTime)
+                && instant(value).getNano() % 1000 != 0;
     }
 
     private static Instant instant(Object time) {
-        return time instanceof Instant instant ? instant
-                : (time instanceof LocalTime clock ? clock.atDate(LocalDate.EPOCH) : (LocalDateTime) time).toInstant(ZoneOffset.UTC);
+        return time instanceof Instant instant
+                ? instant
+                : (time instanceof LocalTime clock ? clock.atDate(LocalDate.EPOCH) : (LocalDateTime) time)
+                        .toInstant(ZoneOffset.UTC);
     }
 
     @Override
@@ -81,7 +91,10 @@ public final class ParquetRowWriter implements RowWriter {
             try {
                 add(group, i, row.get(i));
             } catch (ArithmeticException e) {
-                throw new InvalidInputException("column '" + columns.get(i).name() + "': " + row.get(i) + " is beyond the dates that Parquet can hold; export to another format", e);
+                throw new InvalidInputException(
+                        "column '" + columns.get(i).name() + "': " + row.get(i)
+                                + " is beyond the dates that Parquet can hold; export to another format",
+                        e);
             }
         }
         writer.write(group);
@@ -133,12 +146,19 @@ public final class ParquetRowWriter implements RowWriter {
         } else {
             Instant time = instant(value);
             long perSecond = ParquetTypes.perSecond(unit);
-            group.add(field, Math.addExact(Math.multiplyExact(time.getEpochSecond(), perSecond), time.getNano() / (1_000_000_000 / perSecond)));
+            group.add(
+                    field,
+                    Math.addExact(
+                            Math.multiplyExact(time.getEpochSecond(), perSecond),
+                            time.getNano() / (1_000_000_000 / perSecond)));
         }
     }
 
     private static Binary wide(long high, long low) {
-        return Binary.fromConstantByteArray(ByteBuffer.allocate(ParquetTypes.WIDE_BYTES).putLong(high).putLong(low).array());
+        return Binary.fromConstantByteArray(ByteBuffer.allocate(ParquetTypes.WIDE_BYTES)
+                .putLong(high)
+                .putLong(low)
+                .array());
     }
 
     @Override
@@ -156,19 +176,29 @@ public final class ParquetRowWriter implements RowWriter {
         }
 
         @Override
-        public PositionOutputStream create(long blockSize) { return this; }
+        public PositionOutputStream create(long blockSize) {
+            return this;
+        }
 
         @Override
-        public PositionOutputStream createOrOverwrite(long blockSize) { return this; }
+        public PositionOutputStream createOrOverwrite(long blockSize) {
+            return this;
+        }
 
         @Override
-        public boolean supportsBlockSize() { return false; }
+        public boolean supportsBlockSize() {
+            return false;
+        }
 
         @Override
-        public long defaultBlockSize() { return 0; }
+        public long defaultBlockSize() {
+            return 0;
+        }
 
         @Override
-        public long getPos() { return position; }
+        public long getPos() {
+            return position;
+        }
 
         @Override
         public void write(int b) throws IOException {
@@ -183,6 +213,8 @@ public final class ParquetRowWriter implements RowWriter {
         }
 
         @Override
-        public void close() throws IOException { out.flush(); }
+        public void close() throws IOException {
+            out.flush();
+        }
     }
 }

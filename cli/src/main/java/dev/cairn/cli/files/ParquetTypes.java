@@ -1,9 +1,5 @@
 package dev.cairn.cli.files;
 
-import dev.cairn.codec.Column;
-import dev.cairn.codec.Type;
-import java.util.List;
-import java.util.UUID;
 import static org.apache.parquet.schema.LogicalTypeAnnotation.dateType;
 import static org.apache.parquet.schema.LogicalTypeAnnotation.decimalType;
 import static org.apache.parquet.schema.LogicalTypeAnnotation.intType;
@@ -13,11 +9,17 @@ import static org.apache.parquet.schema.LogicalTypeAnnotation.stringType;
 import static org.apache.parquet.schema.LogicalTypeAnnotation.timeType;
 import static org.apache.parquet.schema.LogicalTypeAnnotation.timestampType;
 import static org.apache.parquet.schema.LogicalTypeAnnotation.uuidType;
+
+import dev.cairn.codec.Column;
+import dev.cairn.codec.Type;
+import java.util.List;
+import java.util.UUID;
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Type.Repetition;
 import org.apache.parquet.schema.Types;
+
 /** Cairn's types as Parquet's. */
 record ParquetTypes(TimeUnit unit) {
     static final int WIDE_BYTES = 16;
@@ -27,18 +29,28 @@ record ParquetTypes(TimeUnit unit) {
     }
 
     private List<org.apache.parquet.schema.Type> fields(List<Column> columns) {
-        return columns.stream().map(column -> field(column.name(), column.type(), column.nullable())).toList();
+        return columns.stream()
+                .map(column -> field(column.name(), column.type(), column.nullable()))
+                .toList();
     }
 
     private org.apache.parquet.schema.Type field(String name, Type type, boolean nullable) {
         Repetition repetition = nullable ? Repetition.OPTIONAL : Repetition.REQUIRED;
         if (type instanceof Type.ListType list) {
-            return Types.buildGroup(repetition).as(listType())
-                    .addField(Types.repeatedGroup().addField(field("element", list.element(), list.nullable())).named("list")).named(name);
+            return Types.buildGroup(repetition)
+                    .as(listType())
+                    .addField(Types.repeatedGroup()
+                            .addField(field("element", list.element(), list.nullable()))
+                            .named("list"))
+                    .named(name);
         }
         if (type instanceof Type.MapType map) {
-            return Types.buildGroup(repetition).as(mapType())
-                    .addField(Types.repeatedGroup().addFields(field("key", map.key(), false), field("value", map.value(), map.nullable())).named("key_value")).named(name);
+            return Types.buildGroup(repetition)
+                    .as(mapType())
+                    .addField(Types.repeatedGroup()
+                            .addFields(field("key", map.key(), false), field("value", map.value(), map.nullable()))
+                            .named("key_value"))
+                    .named(name);
         }
         if (type instanceof Type.StructType struct) {
             return new org.apache.parquet.schema.GroupType(repetition, name, fields(struct.fields()));
@@ -46,7 +58,8 @@ record ParquetTypes(TimeUnit unit) {
         var int32 = Types.primitive(PrimitiveTypeName.INT32, repetition);
         var int64 = Types.primitive(PrimitiveTypeName.INT64, repetition);
         var binary = Types.primitive(PrimitiveTypeName.BINARY, repetition);
-        var wide = Types.primitive(PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY, repetition).length(WIDE_BYTES);
+        var wide = Types.primitive(PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY, repetition)
+                .length(WIDE_BYTES);
         if (type instanceof Type.DecimalType decimal) {
             return wide.as(decimalType(decimal.scale(), decimal.precision())).named(name);
         }

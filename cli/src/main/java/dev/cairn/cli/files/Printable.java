@@ -1,6 +1,7 @@
 package dev.cairn.cli.files;
 
 import java.util.HexFormat;
+
 /** Keeps users' text from steering a terminal. */
 public final class Printable {
     private Printable() {}

@@ -5,6 +5,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /**
  * One pass over a file's records. A cell is null, a {@link String} of unknown type, a {@link Json.Text} or {@link
  * Json.Digits}, a list or map of cells, or a value that already has its type.
@@ -14,7 +15,8 @@ interface Records extends Closeable {
     List<String> names();
 
     /** The next record's cells, or null at the end. */
-    @Nullable Object @Nullable [] next() throws IOException;
+    @Nullable
+    Object @Nullable [] next() throws IOException;
 
     /** Where the last record starts: its line or, in a file without lines, its number. */
     long position();

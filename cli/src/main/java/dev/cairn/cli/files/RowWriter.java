@@ -1,13 +1,15 @@
 package dev.cairn.cli.files;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.cairn.codec.Row;
+import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.List;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.BufferedWriter;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
+import java.util.List;
+
 /** Writes rows as they come. It never closes its stream. */
 public interface RowWriter {
     void write(Row row) throws IOException;
@@ -21,7 +23,8 @@ public interface RowWriter {
     }
 
     /** @param guardFormulas whether to put an apostrophe before text that a spreadsheet would run */
-    static RowWriter delimited(OutputStream out, List<String> names, char delimiter, boolean guardFormulas) throws IOException {
+    static RowWriter delimited(OutputStream out, List<String> names, char delimiter, boolean guardFormulas)
+            throws IOException {
         return new CsvWriter(text(out), names, delimiter, guardFormulas);
     }
 

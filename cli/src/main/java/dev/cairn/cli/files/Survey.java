@@ -1,15 +1,17 @@
 package dev.cairn.cli.files;
 
+import dev.cairn.cli.files.Dialect.DateOrder;
+import dev.cairn.cli.files.Dialect.DecimalMark;
 import dev.cairn.codec.Type;
 import dev.cairn.codec.internal.BadValue;
 import dev.cairn.errors.InvalidInputException;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import dev.cairn.cli.files.Dialect.DateOrder;
-import dev.cairn.cli.files.Dialect.DecimalMark;
+
 /** What a pass over a whole file found: its columns, the types that fit them, and how their values are spelled. */
 public final class Survey {
     private final DataFile file;
@@ -27,8 +29,11 @@ public final class Survey {
     /** The file's columns, less those with neither a name nor a value. */
     public List<String> names() {
         return IntStream.range(0, names.size())
-                .filter(i -> !names.get(i).equals(CsvRecords.unnamed(i)) || !stated.isEmpty() || !profiles.get(i).isEmpty())
-                .mapToObj(names::get).toList();
+                .filter(i -> !names.get(i).equals(CsvRecords.unnamed(i))
+                        || !stated.isEmpty()
+                        || !profiles.get(i).isEmpty())
+                .mapToObj(names::get)
+                .toList();
     }
 
     /** The type that holds all of a column without loss. */
@@ -43,6 +48,14 @@ public final class Survey {
         return profile.type(mark == null || doubtful ? DecimalMark.POINT : mark);
     }
 
+    /** Why a column of mostly numbers or dates is text: often a marker for null, a row of totals or a second header. */
+    public Optional<String> whyText(String column) {
+        return Optional.ofNullable(profiles.get(index(column)).outlier())
+                .filter(cell -> type(column).equals(Type.STRING))
+                .map(cell -> "Column '" + column + "' is text because of " + BadValue.show(cell.text()) + " in "
+                        + file.place(cell.position()) + "; --null, --type or --header-line may apply");
+    }
+
     int index(String column) {
         return names.indexOf(column);
     }
@@ -53,10 +66,16 @@ public final class Survey {
         DecimalMark mark = mark(profile);
         DateOrder order = order(profile);
         switch (type.kind()) {
-            case INT8, INT16, INT32, INT64, FLOAT32, FLOAT64, DECIMAL -> refuse(mark == null ? profile.numberDoubt() : null, column,
-                    "may have a decimal mark or a thousands separator; name the decimal mark with --decimal-mark point or --decimal-mark comma");
-            case DATE, TIMESTAMP, INSTANT -> refuse(order == null ? profile.dateDoubt() : null, column,
-                    "may have the day or the month first; say which with --date-order dmy or --date-order mdy");
+            case INT8, INT16, INT32, INT64, FLOAT32, FLOAT64, DECIMAL ->
+                refuse(
+                        mark == null ? profile.numberDoubt() : null,
+                        column,
+                        "may have a decimal mark or a thousands separator; name the decimal mark with --decimal-mark point or --decimal-mark comma");
+            case DATE, TIMESTAMP, INSTANT ->
+                refuse(
+                        order == null ? profile.dateDoubt() : null,
+                        column,
+                        "may have the day or the month first; say which with --date-order dmy or --date-order mdy");
             default -> {}
         }
         return new Cells(mark == DecimalMark.COMMA ? ',' : '.', order);
@@ -64,8 +83,9 @@ public final class Survey {
 
     private void refuse(ColumnProfile.@Nullable Doubt doubt, String column, String problem) {
         if (doubt != null) {
-            throw new InvalidInputException(file.place(doubt.position()) + ", column '" + column + "': " + BadValue.show(doubt.text())
-                    + " is ambiguous: it " + problem + ", or keep the text with --type " + column + "=string");
+            throw new InvalidInputException(
+                    file.place(doubt.position()) + ", column '" + column + "': " + BadValue.show(doubt.text())
+                            + " is ambiguous: it " + problem + ", or keep the text with --type " + column + "=string");
         }
     }
 
@@ -80,7 +100,8 @@ public final class Survey {
         if (file.delimiter() == ',') {
             return doubt.text().contains(",") ? null : DecimalMark.POINT;
         }
-        DecimalMark others = agreed(other -> other.type(DecimalMark.POINT).equals(other.type(DecimalMark.COMMA)) ? null : other.shownMark());
+        DecimalMark others = agreed(other ->
+                other.type(DecimalMark.POINT).equals(other.type(DecimalMark.COMMA)) ? null : other.shownMark());
         return others != null || file.delimiter() == ';' || doubt.text().contains(",") ? others : DecimalMark.POINT;
     }
 
@@ -88,13 +109,15 @@ public final class Survey {
         if (file.dialect().dateOrder() != null) {
             return file.dialect().dateOrder();
         }
-        return profile.shownOrder() != null || profile.dateDoubt() == null ? profile.shownOrder()
+        return profile.shownOrder() != null || profile.dateDoubt() == null
+                ? profile.shownOrder()
                 : agreed(other -> other.type(DecimalMark.POINT).equals(Type.STRING) ? null : other.shownOrder());
     }
 
     /** What all the columns that show anything show. */
     private <T> @Nullable T agreed(Function<ColumnProfile, @Nullable T> shown) {
-        List<T> all = profiles.stream().map(shown).filter(Objects::nonNull).distinct().toList();
+        List<T> all =
+                profiles.stream().map(shown).filter(Objects::nonNull).distinct().toList();
         return all.size() == 1 ? all.get(0) : null;
     }
 }

@@ -1,21 +1,23 @@
 package dev.cairn.cli.files;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.PushbackReader;
+import java.io.Reader;
 import java.nio.channels.FileChannel;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.BufferedInputStream;
-import java.io.InputStreamReader;
-import java.io.Reader;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
 import java.util.zip.GZIPInputStream;
-import java.io.PushbackReader;
+
 /** A file of text, perhaps gzipped, in a known encoding. */
 record TextFile(Path path, Charset encoding) {
     private static final int BUFFER = 1 << 16;
@@ -56,7 +58,8 @@ record TextFile(Path path, Charset encoding) {
 
     /** The first four bytes after any decompression, one to a character. */
     static String head(Path path) throws IOException {
-        try (InputStream file = Files.newInputStream(path); InputStream in = unzipped(file)) {
+        try (InputStream file = Files.newInputStream(path);
+                InputStream in = unzipped(file)) {
             return new String(in.readNBytes(4), StandardCharsets.ISO_8859_1);
         }
     }
@@ -66,7 +69,8 @@ record TextFile(Path path, Charset encoding) {
         boolean sound = false;
         long line = 1;
         long badLine = 0;
-        try (InputStream file = Files.newInputStream(path); Reader in = new InputStreamReader(unzipped(file), UTF_8)) {
+        try (InputStream file = Files.newInputStream(path);
+                Reader in = new InputStreamReader(unzipped(file), UTF_8)) {
             char[] chars = new char[BUFFER];
             for (int count = in.read(chars); count >= 0; count = in.read(chars)) {
                 for (int i = 0; i < count; i++) {
@@ -81,7 +85,8 @@ record TextFile(Path path, Charset encoding) {
             }
         }
         if (sound) {
-            throw new IOException("line " + badLine + " is not UTF-8, though other text is; repair it, or name the encoding with --encoding");
+            throw new IOException("line " + badLine
+                    + " is not UTF-8, though other text is; repair it, or name the encoding with --encoding");
         }
     }
 

@@ -1,0 +1,135 @@
+package dev.cairn.cli;
+
+import static dev.cairn.cli.Outcome.cairn;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.cairn.Cairn;
+import dev.cairn.table.StoreWriter;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class CommandsTest {
+    @TempDir
+    Path directory;
+
+    private Path store;
+
+    @BeforeEach
+    void createTable() {
+        store = directory.resolve("store");
+        load("a,b,value\n-1,x,1\n-1,@y,2\n2,x,3\n", "--key", "a,b", "--lineage").succeeds();
+    }
+
+    private Outcome load(String text, String... options) {
+        return Outcome.piped(
+                text,
+                Stream.concat(Stream.of("import", store, "orders", "-"), Stream.of(options))
+                        .toArray());
+    }
+
+    private List<String> csv(Object... args) {
+        List<String> lines = cairn(Stream.concat(Stream.of(args), Stream.of("--format", "csv"))
+                        .toArray())
+                .succeeds();
+        return lines.subList(1, lines.size());
+    }
+
+    @Test
+    void readsRows() throws IOException {
+        assertThat(csv("get", store, "orders", -1, "@y", "--columns", "value,a"))
+                .containsExactly("2,-1");
+        assertThat(csv("scan", store, "orders", "--prefix", -1, "--reverse", "--limit", 1))
+                .containsExactly("-1,x,1");
+        assertThat(csv("scan", store, "orders", "--from", -1, "--from", "x", "--to", 2))
+                .containsExactly("-1,x,1");
+        JsonNode row = cairn("--format", "json", "get", store, "orders", 2, "x", "--lineage")
+                .json()
+                .get(0);
+        assertThat(row.get("_created_version").asLong()).isEqualTo(1);
+        cairn("get", store, "orders", 3, "x").fails(1, "no row");
+        cairn("get", store, "orders", 2).fails(2, "[a, b]");
+        cairn("get", store, "orders", "two", "x").fails(2, "'a'", "int64");
+        cairn("get", store, "ordres", 2, "x").fails(2, "did you mean 'orders'");
+        cairn("scan", store, "orders", "--columns", "valeu").fails(2, "did you mean 'value'");
+        cairn("scna", store).fails(2, "did you mean");
+    }
+
+    @Test
+    void changesTables() {
+        assertThat(csv("delete", store, "orders", 2, "x")).containsExactly("created,2,0,0,1");
+        cairn("delete", store, "orders", 2, "x").fails(1, "no row");
+        cairn("delete", store, "orders", -1, "x", "--expect", 1).fails(3, "orders");
+        Outcome.piped("v\n1\n", "import", store, "../other", "-").succeeds();
+        csv("alter", store, "orders", "--add", "total=decimal(12,2)", "--rename", "value=n");
+        csv("alter", store, "orders", "--widen", "total=decimal(14,2)", "--drop", "n");
+        assertThat(csv("schema", store, "orders")).endsWith("total,\"decimal(14,2)\",true,,");
+        assertThat(csv("log", store, "--table", "orders"))
+                .map(line -> line.substring(0, 3))
+                .containsExactly("5,4", "4,3", "2,1", "1,0");
+        csv("drop", store, "orders");
+        assertThat(csv("tables", store)).singleElement().asString().startsWith("../other,1,");
+        assertThat(directory.toFile().list()).containsExactly("store");
+        assertThat(csv("scan", store, "orders", "--at", 1)).hasSize(3);
+    }
+
+    @Test
+    void branchesAndMerges() {
+        csv("branch", "create", store, "trial");
+        csv("branch", "create", store, "aside", "--hidden");
+        csv("tag", "create", store, "first");
+        load("a,b,value\n2,x,10\n", "--branch", "trial").succeeds();
+        load("a,b,value\n2,x,20\n").succeeds();
+        Outcome conflict = cairn("merge", store, "trial");
+        conflict.fails(3, "--on-conflict");
+        assertThat(conflict.out()).contains("\"value\":10", "\"value\":20");
+        assertThat(csv("merge", store, "trial", "--on-conflict", "source", "--dry-run"))
+                .containsExactly("unchanged,3,merged,0,1,0,1");
+        assertThat(csv("merge", store, "trial", "--on-conflict", "source")).containsExactly("created,4,merged,0,1,0,1");
+        assertThat(csv("get", store, "orders", 2, "x", "--at", "2999-01-01T00:00:00Z"))
+                .containsExactly("2,x,10");
+        assertThat(csv("get", store, "orders", 2, "x", "--at", "first")).containsExactly("2,x,3");
+        csv("branch", "rename", store, "trial", "done");
+        csv("branch", "delete", store, "done");
+        assertThat(csv("branch", "list", store)).containsExactly("main,4,false,false");
+        assertThat(csv("branch", "list", store, "--all")).hasSize(2);
+        csv("tag", "delete", store, "first");
+        assertThat(csv("tag", "list", store)).isEmpty();
+    }
+
+    @Test
+    void upkeepKeepsRows() throws IOException {
+        List<String> rows = csv("scan", store, "orders");
+        csv("rescale", store, "--shards", 3);
+        csv("compact", store);
+        assertThat(cairn("status", store, "--format", "json")
+                        .json()
+                        .get(0)
+                        .get("shards")
+                        .asInt())
+                .isEqualTo(3);
+        assertThat(csv("status", store)).contains("writers,none");
+        assertThat(csv("scan", store, "orders")).hasSize(3).isEqualTo(rows);
+    }
+
+    @Test
+    void aClaimedShardIsRefused() {
+        try (StoreWriter writer = Cairn.open(store.toString())) {
+            assertThat(writer.tableNames()).containsExactly("orders");
+            load("a,b,value\n5,x,5\n").fails(3, "claim");
+        }
+    }
+
+    @Test
+    void explainsItself() {
+        assertThat(cairn("import", "--help").out()).contains("Examples:", "--date-order");
+        assertThat(cairn("completion").out()).contains("rollback", "--on-conflict");
+        assertThat(Progress.line("Loading", 50_000, 0.25, 25))
+                .isEqualTo("Loading [######                  ]  25%  2,000 rows/s  1:15 left");
+    }
+}
