@@ -88,7 +88,7 @@ public final class Cells {
         };
     }
 
-    /** @throws BadValue if the cell is no value of the type */
+    /** The cell as a value of the type, or else a {@link BadValue} is thrown. */
     @Nullable
     Object value(Type type, boolean nullable, @Nullable Object cell) {
         Object value = cell == null ? null : value(type, cell);

@@ -56,7 +56,8 @@ final class CsvRecords implements Records {
     }
 
     static JsonParser parser(Reader text, char delimiter, boolean trim) throws IOException {
-        CsvParser parser = CSV.createParser(text).configure(CsvParser.Feature.TRIM_SPACES, trim);
+        CsvParser parser = CSV.createParser(text);
+        parser.configure(CsvParser.Feature.TRIM_SPACES, trim);
         parser.setSchema(CsvSchema.emptySchema().withColumnSeparator(delimiter));
         return parser;
     }

@@ -14,6 +14,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +44,7 @@ public final class ParquetRowWriter implements RowWriter {
     private final MessageType message;
     private final ParquetWriter<Group> writer;
 
-    /** @param rows the rows to come, looked through first if they hold times, to choose their unit */
+    /** Starts a file. If the {@code rows} to come hold times, it looks through them first to choose a unit. */
     public ParquetRowWriter(OutputStream out, List<Column> columns, Supplier<Stream<Row>> rows) throws IOException {
         this.columns = columns;
         // Microseconds reach every year and every reader. Nanoseconds end in 2262.
@@ -74,7 +75,7 @@ public final class ParquetRowWriter implements RowWriter {
             return items.stream().anyMatch(ParquetRowWriter::needsNanos);
         }
         return (value instanceof Instant || value instanceof LocalDateTime || value instanceof LocalTime)
-                && instant(value).getNano() % 1000 != 0;
+                && instant(value).get(ChronoField.NANO_OF_SECOND) % 1000 != 0;
     }
 
     private static Instant instant(Object time) {

@@ -22,7 +22,7 @@ public interface RowWriter {
         return new AlignedWriter(text(out), names);
     }
 
-    /** @param guardFormulas whether to put an apostrophe before text that a spreadsheet would run */
+    /** CSV or TSV. With {@code guardFormulas}, an apostrophe goes before text that a spreadsheet would run. */
     static RowWriter delimited(OutputStream out, List<String> names, char delimiter, boolean guardFormulas)
             throws IOException {
         return new CsvWriter(text(out), names, delimiter, guardFormulas);
