@@ -1,0 +1,67 @@
+package dev.cairn.jdbc.internal;
+
+import java.util.Map;
+import dev.cairn.Cairn;
+import dev.cairn.errors.InvalidInputException;
+import dev.cairn.table.Store;
+import dev.cairn.table.StoreOptions;
+import java.util.List;
+import java.util.Properties;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import dev.cairn.jdbc.internal.session.Session;
+/** What a URL and its properties ask for. Those in the URL win. */
+record Address(String location, Map<String, String> properties) {
+    static final String PREFIX = "jdbc:cairn:";
+    static final List<String> PROPERTIES = List.of("branch", "version", "readOnly", "create");
+
+    static Address parse(String url, @Nullable Properties info) {
+        Map<String, String> properties = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        if (info != null) {
+            info.stringPropertyNames().forEach(name -> properties.put(name, info.getProperty(name)));
+            // For a store whose name has a semicolon, which a URL cannot hold.
+            if (url.equals(PREFIX) && properties.containsKey("store")) {
+                return new Address(info.getProperty("store", ""), properties);
+            }
+        }
+        String[] parts = url.substring(PREFIX.length()).split(";", -1);
+        if (parts[0].isBlank()) {
+            throw new InvalidInputException("expected " + PREFIX + "STORE, found " + url);
+        }
+        for (int i = 1; i < parts.length; i++) {
+            String[] pair = parts[i].split("=", 2);
+            if (pair.length == 2 && PROPERTIES.stream().anyMatch(pair[0]::equalsIgnoreCase)) {
+                properties.put(pair[0], pair[1]);
+            } else if (!parts[i].isEmpty()) {
+                throw new InvalidInputException("expected NAME=VALUE with one of " + PROPERTIES + ", found '" + parts[i] + "'");
+            }
+        }
+        return new Address(parts[0], properties);
+    }
+
+    Session open() {
+        boolean readOnly = flag("readOnly");
+        String version = properties.get("version");
+        if (version != null && properties.containsKey("branch")) {
+            throw new InvalidInputException("a connection takes a branch or a version, not both");
+        }
+        if (flag("create") && (readOnly || version != null)) {
+            throw new InvalidInputException("a read-only connection cannot create a store");
+        }
+        Store store = flag("create") ? Cairn.createStore(location, StoreOptions.defaults()) : Cairn.store(location);
+        try {
+            return new Session(store, properties.getOrDefault("branch", "main"), version, readOnly);
+        } catch (RuntimeException e) {
+            store.close();
+            throw e;
+        }
+    }
+
+    private boolean flag(String name) {
+        String value = properties.getOrDefault(name, "false");
+        if (!value.equalsIgnoreCase("true") && !value.equalsIgnoreCase("false")) {
+            throw new InvalidInputException("property " + name + " must be true or false, found '" + value + "'");
+        }
+        return Boolean.parseBoolean(value);
+    }
+}

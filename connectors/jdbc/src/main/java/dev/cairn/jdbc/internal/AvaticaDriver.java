@@ -1,0 +1,110 @@
+package dev.cairn.jdbc.internal;
+
+import java.util.Objects;
+import java.util.Properties;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.apache.calcite.avatica.QueryState;
+import org.apache.calcite.avatica.AvaticaPreparedStatement;
+import dev.cairn.jdbc.internal.session.Session;
+import java.sql.ResultSetMetaData;
+import org.apache.calcite.avatica.DriverVersion;
+import org.apache.calcite.avatica.AvaticaConnection;
+import java.util.TimeZone;
+import org.apache.calcite.avatica.UnregisteredDriver;
+import dev.cairn.jdbc.internal.session.SqlErrors;
+import java.sql.Connection;
+import java.sql.SQLException;
+import org.apache.calcite.avatica.AvaticaResultSet;
+import org.apache.calcite.avatica.AvaticaSpecificDatabaseMetaData;
+import org.apache.calcite.avatica.Meta;
+import org.apache.calcite.avatica.AvaticaStatement;
+import java.sql.DriverPropertyInfo;
+import org.apache.calcite.avatica.AvaticaFactory;
+/** Opens connections, and has Avatica build them from Cairn's parts. */
+public final class AvaticaDriver extends UnregisteredDriver {
+    @Override
+    protected String getConnectStringPrefix() {
+        return Address.PREFIX;
+    }
+
+    @Override
+    public @Nullable Connection connect(String url, @Nullable Properties info) throws SQLException {
+        if (!acceptsURL(url)) {
+            return null;
+        }
+        Session session = SqlErrors.call(() -> Address.parse(url, info).open());
+        return new CairnConnection(this, factory, url, session);
+    }
+
+    @Override
+    public DriverPropertyInfo[] getPropertyInfo(String url, @Nullable Properties info) {
+        return Address.PROPERTIES.stream()
+                .map(name -> new DriverPropertyInfo(name, info == null ? null : info.getProperty(name)))
+                .toArray(DriverPropertyInfo[]::new);
+    }
+
+    @Override
+    protected DriverVersion createDriverVersion() {
+        String version = Objects.requireNonNullElse(getClass().getPackage().getImplementationVersion(), "0.0");
+        Matcher numbers = Pattern.compile("(\\d+)\\.(\\d+)").matcher(version);
+        boolean known = numbers.lookingAt();
+        int major = known ? Integer.parseInt(numbers.group(1)) : 0;
+        int minor = known ? Integer.parseInt(numbers.group(2)) : 0;
+        return new DriverVersion("Cairn JDBC driver", version, "Cairn", version, false, major, minor, major, minor);
+    }
+
+    @Override
+    public Meta createMeta(AvaticaConnection connection) {
+        return new StatementMeta((CairnConnection) connection);
+    }
+
+    @Override
+    protected AvaticaFactory createFactory() {
+        return new Factory(super.createFactory());
+    }
+
+    /** Avatica's own statements, with Cairn's result sets and metadata. */
+    private record Factory(AvaticaFactory standard) implements AvaticaFactory {
+        @Override
+        public int getJdbcMajorVersion() {
+            return standard.getJdbcMajorVersion();
+        }
+
+        @Override
+        public int getJdbcMinorVersion() {
+            return standard.getJdbcMinorVersion();
+        }
+
+        @Override
+        public AvaticaConnection newConnection(UnregisteredDriver driver, AvaticaFactory factory, String url, Properties info) throws SQLException {
+            return (AvaticaConnection) driver.connect(url, info);
+        }
+
+        @Override
+        public AvaticaStatement newStatement(AvaticaConnection connection, Meta.StatementHandle handle, int type, int concurrency, int holdability) throws SQLException {
+            return standard.newStatement(connection, handle, type, concurrency, holdability);
+        }
+
+        @Override
+        public AvaticaPreparedStatement newPreparedStatement(AvaticaConnection connection, Meta.StatementHandle handle, Meta.Signature signature, int type, int concurrency, int holdability) throws SQLException {
+            return standard.newPreparedStatement(connection, handle, signature, type, concurrency, holdability);
+        }
+
+        @Override
+        public AvaticaResultSet newResultSet(AvaticaStatement statement, QueryState state, Meta.Signature signature, TimeZone zone, Meta.Frame frame) throws SQLException {
+            return new CairnResultSet(statement, state, signature, newResultSetMetaData(statement, signature), zone, frame);
+        }
+
+        @Override
+        public AvaticaSpecificDatabaseMetaData newDatabaseMetaData(AvaticaConnection connection) {
+            return new Capabilities(connection);
+        }
+
+        @Override
+        public ResultSetMetaData newResultSetMetaData(AvaticaStatement statement, Meta.Signature signature) throws SQLException {
+            return standard.newResultSetMetaData(statement, signature);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package dev.cairn.jdbc.internal.query;
+
+import java.util.Map;
+import dev.cairn.table.Scan;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.stream.Stream;
+import com.google.common.collect.RangeSet;
+import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.rex.RexNode;
+/**
+ * A condition, split into the part that the key answers and the rest.
+ *
+ * @param rest what the rows that are found must still pass
+ */
+@SuppressWarnings("rawtypes") // As in KeyField.
+record KeyCondition(Access access, List<RexNode> rest) {
+    /** Past this, combinations of several fields' values are left to a filter. */
+    private static final int MOST_COMBINATIONS = 100_000;
+
+    /** Goes along the key while conditions allow single values, and ends at the first field with a range. */
+    static KeyCondition of(List<KeyField> key, RexNode condition) {
+        List<RexNode> rest = new ArrayList<>(RelOptUtil.conjunctions(condition));
+        List<List<Object>> prefixes = List.of(List.of());
+        for (KeyField field : key) {
+            RangeSet<Comparable> values = KeyField.all();
+            List<RexNode> others = new ArrayList<>();
+            for (RexNode term : rest) {
+                RangeSet<Comparable> allowed = field.allowed(term);
+                if (allowed == null) {
+                    others.add(term);
+                } else {
+                    values.removeAll(allowed.complement());
+                }
+            }
+            List<KeyField.Span> spans = field.spans(values);
+            if (others.size() == rest.size() || (prefixes.size() > 1 && (long) prefixes.size() * spans.size() > MOST_COMBINATIONS)) {
+                return prefixes.get(0).isEmpty() ? alternatives(key, rest) : new KeyCondition(new Access.Scans(prefixes.stream().map(prefix -> Scan.prefix(prefix.toArray())).toList()), rest);
+            }
+            rest = others;
+            if (spans.isEmpty()) {
+                return new KeyCondition(new Access.Gets(List.of()), List.of());
+            }
+            if (!spans.stream().allMatch(KeyField.Span::single)) {
+                return new KeyCondition(scans(prefixes, spans), rest);
+            }
+            prefixes = prefixes.stream().flatMap(prefix -> spans.stream().map(span -> append(prefix, span.value()))).toList();
+        }
+        return new KeyCondition(new Access.Gets(prefixes), rest);
+    }
+
+    /** Finds a term such as {@code (a, b) IN ((1, 2), (3, 4))}, each of whose alternatives names whole keys. */
+    private static KeyCondition alternatives(List<KeyField> key, List<RexNode> terms) {
+        for (RexNode term : terms) {
+            List<KeyCondition> options = term.isA(SqlKind.OR) ? RelOptUtil.disjunctions(term).stream().map(option -> of(key, option)).toList() : List.of();
+            if (!options.isEmpty() && options.stream().allMatch(option -> option.access() instanceof Access.Gets)) {
+                Map<Object, List<Object>> distinct = new LinkedHashMap<>();
+                options.forEach(option -> ((Access.Gets) option.access()).keys().forEach(parts -> distinct.put(SqlValues.toSql(parts), parts)));
+                boolean exact = options.stream().allMatch(option -> option.rest().isEmpty());
+                return new KeyCondition(new Access.Gets(List.copyOf(distinct.values())), terms.stream().filter(other -> !exact || !other.equals(term)).toList());
+            }
+        }
+        return new KeyCondition(Access.ALL, terms);
+    }
+
+    private static Access scans(List<List<Object>> prefixes, List<KeyField.Span> spans) {
+        List<Scan> scans = new ArrayList<>();
+        for (List<Object> prefix : prefixes) {
+            for (KeyField.Span span : spans) {
+                if (prefix.isEmpty() && span.low() == null && span.high() == null) {
+                    return Access.ALL;
+                }
+                Scan scan = prefix.isEmpty() ? Scan.all() : Scan.prefix(prefix.toArray());
+                if (span.low() != null) {
+                    Object[] low = append(prefix, span.low()).toArray();
+                    scan = span.lowIncluded() ? scan.from(low) : scan.after(low);
+                }
+                if (span.high() != null) {
+                    Object[] high = append(prefix, span.high()).toArray();
+                    scan = span.highIncluded() ? scan.through(high) : scan.to(high);
+                }
+                scans.add(scan);
+            }
+        }
+        return new Access.Scans(scans);
+    }
+
+    private static List<Object> append(List<Object> prefix, Object part) {
+        return Stream.concat(prefix.stream(), Stream.of(part)).toList();
+    }
+}

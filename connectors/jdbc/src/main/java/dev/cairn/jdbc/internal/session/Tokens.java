@@ -1,0 +1,88 @@
+package dev.cairn.jdbc.internal.session;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.regex.MatchResult;
+/** A statement's words, for the few statements that Calcite's parser does not know. Comments and a final semicolon are left out. */
+public final class Tokens {
+    private static final Pattern TOKEN = Pattern.compile("--[^\\n]*+|/\\*.*?\\*/|(?:'[^']*+')++|(?:\"[^\"]*+\")++|[\\p{L}\\p{N}_$]++|\\S", Pattern.DOTALL);
+
+    private final String sql;
+    private final List<MatchResult> tokens;
+    private int next;
+
+    Tokens(String sql) {
+        List<MatchResult> all = TOKEN.matcher(sql).results()
+                .filter(token -> !token.group().startsWith("--") && !token.group().startsWith("/*"))
+                .toList();
+        boolean terminated = !all.isEmpty() && all.get(all.size() - 1).group().equals(";");
+        this.sql = sql;
+        this.tokens = terminated ? all.subList(0, all.size() - 1) : all;
+    }
+
+    boolean at(String... words) {
+        return next + words.length <= tokens.size() && IntStream.range(0, words.length).allMatch(i -> tokens.get(next + i).group().equalsIgnoreCase(words[i]));
+    }
+
+    boolean take(String... words) {
+        boolean found = at(words);
+        next += found ? words.length : 0;
+        return found;
+    }
+
+    void expect(String... words) {
+        if (!take(words)) {
+            throw unexpected(String.join(" ", words));
+        }
+    }
+
+    void expectEnd() {
+        if (next < tokens.size()) {
+            throw unexpected("the end of the statement");
+        }
+    }
+
+    String identifier() {
+        String token = next < tokens.size() ? tokens.get(next).group() : ";";
+        boolean quoted = token.length() > 1 && token.startsWith("\"");
+        if (!quoted && !Character.isLetter(token.codePointAt(0)) && !token.startsWith("_")) {
+            throw unexpected("a name");
+        }
+        next++;
+        return quoted ? token.substring(1, token.length() - 1).replace("\"\"", "\"") : token;
+    }
+
+    /** At least one token, and all up to the next of some words that is outside brackets. */
+    String textUntil(String what, String... stops) {
+        if (next == tokens.size() || at(",") || at(")")) {
+            throw unexpected(what);
+        }
+        int start = tokens.get(next).start();
+        int depth = 0;
+        do {
+            depth += at("(") || at("<") || at("[") ? 1 : at(")") || at(">") || at("]") ? -1 : 0;
+            next++;
+        } while (next < tokens.size() && (depth > 0 || Arrays.stream(stops).noneMatch(this::at)));
+        return sql.substring(start, tokens.get(next - 1).end());
+    }
+
+    /** The statement with what was taken blanked out, so that positions in errors stay true. */
+    String rest() {
+        if (next == tokens.size()) {
+            throw unexpected("a statement");
+        }
+        int start = tokens.get(next).start();
+        return sql.substring(0, start).replaceAll("[^\\n]", " ") + sql.substring(start, tokens.get(tokens.size() - 1).end());
+    }
+
+    int count(String word) {
+        return (int) tokens.stream().filter(token -> token.group().equals(word)).count();
+    }
+
+    private RuntimeException unexpected(String expected) {
+        String found = next < tokens.size() ? tokens.get(next).group() : "the end of the statement";
+        return SqlErrors.refuse(SqlErrors.BAD_STATEMENT, "expected " + expected + ", found " + found);
+    }
+}
