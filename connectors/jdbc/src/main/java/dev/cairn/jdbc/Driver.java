@@ -1,14 +1,14 @@
 package dev.cairn.jdbc;
 
-import java.util.Properties;
-import org.jspecify.annotations.Nullable;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.sql.DriverManager;
-import java.sql.SQLFeatureNotSupportedException;
-import java.sql.DriverPropertyInfo;
 import dev.cairn.jdbc.internal.AvaticaDriver;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.DriverPropertyInfo;
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import java.util.Properties;
 import java.util.logging.Logger;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Connects to {@code jdbc:cairn:STORE}. The properties {@code branch}, {@code version}, {@code readOnly} and {@code create}

@@ -1,16 +1,18 @@
 package dev.cairn.jdbc;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.math.BigDecimal;
 import java.nio.file.Path;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.StringJoiner;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.sql.SQLException;
-import java.sql.DriverManager;
+
 /** Runs the same generated statements on Cairn and on H2. Set {@code cairn.seed} and {@code cairn.steps} to try others. */
 class DifferentialTest {
     private static final long SEED = Long.getLong("cairn.seed", 20260822);
@@ -37,7 +39,9 @@ class DifferentialTest {
                 boolean change = step < 60 || random.nextInt(4) == 0;
                 String statement = step < 60 ? insert() : change ? change() : query();
                 List<String> expected = run(h2, statement, change);
-                assertThat(run(cairn, statement, change)).as("seed %d, step %d: %s with %s", SEED, step, statement, parameters).containsExactlyInAnyOrderElementsOf(expected);
+                assertThat(run(cairn, statement, change))
+                        .as("seed %d, step %d: %s with %s", SEED, step, statement, parameters)
+                        .containsExactlyInAnyOrderElementsOf(expected);
                 answered += !change && !expected.isEmpty() ? 1 : 0;
                 if (step == 59 || (step > 59 && random.nextInt(8) == 0)) {
                     boolean commit = step == 59 || random.nextInt(4) > 0;
@@ -59,7 +63,9 @@ class DifferentialTest {
 
     private List<String> run(Sql sql, String statement, boolean change) {
         try {
-            return change ? List.of("count " + sql.update(statement, parameters.toArray())) : sql.rows(statement, parameters.toArray());
+            return change
+                    ? List.of("count " + sql.update(statement, parameters.toArray()))
+                    : sql.rows(statement, parameters.toArray());
         } catch (SQLException e) {
             if (!"23505".equals(e.getSQLState())) {
                 throw new AssertionError("seed " + SEED + ": " + statement + " with " + parameters, e);
@@ -72,9 +78,14 @@ class DifferentialTest {
         boolean first = random.nextInt(3) > 0;
         StringJoiner rows = new StringJoiner(", ");
         for (int i = random.nextInt(2); i < 2; i++) {
-            rows.add(first
-                    ? "(" + small() + ", " + (random.nextInt(12) == 0 ? pick(List.of(Long.MIN_VALUE, Long.MAX_VALUE)) : small()) + ", " + orNull(small()) + ", " + orNull(word()) + ")"
-                    : "(" + word() + ", " + small() / 2.0 + ", " + orNull(small()) + ")");
+            rows.add(
+                    first
+                            ? "(" + small() + ", "
+                                    + (random.nextInt(12) == 0
+                                            ? pick(List.of(Long.MIN_VALUE, Long.MAX_VALUE))
+                                            : small())
+                                    + ", " + orNull(small()) + ", " + orNull(word()) + ")"
+                            : "(" + word() + ", " + small() / 2.0 + ", " + orNull(small()) + ")");
         }
         return "INSERT INTO " + (first ? "t" : "u") + " VALUES " + rows;
     }
@@ -93,10 +104,14 @@ class DifferentialTest {
     private String query() {
         return switch (random.nextInt(12)) {
             case 0 -> "SELECT a, COUNT(*), COUNT(n), SUM(n), MIN(s) FROM t WHERE " + onT() + " GROUP BY a";
-            case 1 -> "SELECT t.a, t.b, u.d FROM t " + pick(List.of("", "LEFT")) + " JOIN u ON t.s = u.s WHERE " + number("t.a");
+            case 1 ->
+                "SELECT t.a, t.b, u.d FROM t " + pick(List.of("", "LEFT")) + " JOIN u ON t.s = u.s WHERE "
+                        + number("t.a");
             case 2 -> "SELECT b, s FROM t WHERE " + onT() + " ORDER BY a DESC, b LIMIT 3 OFFSET 1";
             case 3 -> "SELECT COUNT(*) FROM (SELECT n FROM t WHERE " + onT() + " LIMIT 4) x";
-            case 4 -> "SELECT a, b FROM t WHERE " + number("a") + " AND n " + pick(List.of("", "NOT")) + " IN (SELECT n FROM u WHERE " + onU() + ")";
+            case 4 ->
+                "SELECT a, b FROM t WHERE " + number("a") + " AND n " + pick(List.of("", "NOT"))
+                        + " IN (SELECT n FROM u WHERE " + onU() + ")";
             case 5, 6, 7 -> "SELECT * FROM u WHERE " + onU();
             default -> "SELECT " + pick(List.of("*", "s", "b, a", "n + 1, a")) + " FROM t WHERE " + onT();
         };
@@ -121,7 +136,9 @@ class DifferentialTest {
     private String number(String column) {
         return switch (random.nextInt(10)) {
             case 0 -> column + pick(List.of(" ", " NOT ")) + "BETWEEN " + constant() + " AND " + constant();
-            case 1, 2 -> column + pick(List.of(" ", " ", " NOT ")) + "IN (" + small() + ", " + constant() + ", " + constant() + ")";
+            case 1, 2 ->
+                column + pick(List.of(" ", " ", " NOT ")) + "IN (" + small() + ", " + constant() + ", " + constant()
+                        + ")";
             case 3 -> column + pick(List.of(" IS NULL", " IS NOT NULL"));
             case 4 -> constant() + " " + pick(OPERATORS) + " " + column;
             case 5 -> column + " " + pick(OPERATORS) + " '" + small() + "'";
@@ -133,10 +150,17 @@ class DifferentialTest {
         return switch (random.nextInt(14)) {
             case 0, 1 -> String.valueOf(small() / 4.0);
             case 2 -> small() / 2.0 + "e0";
-            case 3 -> pick(List.of("3000000000", "-3000000000", "9223372036854775807", "9223372036854775806.5", "-9223372036854775809"));
+            case 3 ->
+                pick(List.of(
+                        "3000000000",
+                        "-3000000000",
+                        "9223372036854775807",
+                        "9223372036854775806.5",
+                        "-9223372036854775809"));
             case 4 -> "NULL";
             case 5, 6 -> {
-                parameters.add(pick(List.<Object>of(small(), (long) small(), small() / 2.0, BigDecimal.valueOf(small() * 5L, 1), 1L << 40)));
+                parameters.add(pick(List.<Object>of(
+                        small(), (long) small(), small() / 2.0, BigDecimal.valueOf(small() * 5L, 1), 1L << 40)));
                 yield "?";
             }
             default -> String.valueOf(small());
@@ -144,7 +168,9 @@ class DifferentialTest {
     }
 
     private String text(String column) {
-        return random.nextInt(4) == 0 ? column + " IN (" + word() + ", " + word() + ")" : column + " " + pick(OPERATORS) + " " + word();
+        return random.nextInt(4) == 0
+                ? column + " IN (" + word() + ", " + word() + ")"
+                : column + " " + pick(OPERATORS) + " " + word();
     }
 
     private int small() {

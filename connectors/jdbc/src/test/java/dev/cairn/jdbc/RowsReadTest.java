@@ -1,10 +1,14 @@
 package dev.cairn.jdbc;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.cairn.Cairn;
 import dev.cairn.codec.PrimaryKey;
 import dev.cairn.codec.Row;
 import dev.cairn.codec.Schema;
 import dev.cairn.codec.Type;
+import dev.cairn.jdbc.internal.session.Outcome;
+import dev.cairn.jdbc.internal.session.Session;
 import dev.cairn.table.ChangeSet;
 import dev.cairn.table.Cursor;
 import dev.cairn.table.StagedTable;
@@ -14,7 +18,10 @@ import dev.cairn.table.TableOptions;
 import dev.cairn.table.TableReader;
 import dev.cairn.table.View;
 import dev.cairn.table.WriteMode;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -25,12 +32,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import dev.cairn.jdbc.internal.session.Session;
-import java.sql.SQLException;
-import dev.cairn.jdbc.internal.session.Outcome;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Proxy;
 
 /** Counts the rows that a real store hands to the driver. */
 class RowsReadTest {
@@ -45,7 +46,15 @@ class RowsReadTest {
     static void load() {
         try (Store store = Cairn.createStore(directory.toString(), StoreOptions.defaults());
                 ChangeSet changes = store.begin()) {
-            changes.createTable("t", Schema.builder().required("a", Type.INT32).required("b", Type.INT64).required("s", Type.STRING).required("n", Type.INT32).build(PrimaryKey.primaryKey("a", "b")), TableOptions.defaults());
+            changes.createTable(
+                    "t",
+                    Schema.builder()
+                            .required("a", Type.INT32)
+                            .required("b", Type.INT64)
+                            .required("s", Type.STRING)
+                            .required("n", Type.INT32)
+                            .build(PrimaryKey.primaryKey("a", "b")),
+                    TableOptions.defaults());
             StagedTable<Row> rows = changes.stage("t", WriteMode.REPLACE);
             for (int i = 0; i < 200_000; i++) {
                 rows.put(Row.of("a", i / 100 - 1000, "b", i % 100, "s", "row " + i, "n", i));
@@ -86,14 +95,18 @@ class RowsReadTest {
 
     @Test
     void aLongListIsOneMultiGet() {
-        String list = IntStream.range(0, 1500).mapToObj(i -> String.valueOf(i * 2 - 1000)).collect(Collectors.joining(", "));
+        String list = IntStream.range(0, 1500)
+                .mapToObj(i -> String.valueOf(i * 2 - 1000))
+                .collect(Collectors.joining(", "));
         assertThat(count("SELECT n FROM t WHERE b = 1 AND a IN (" + list + ")")).isEqualTo(1000);
         assertThat(read.size()).isEqualTo(1000);
     }
 
     @Test
     void aKeyNarrowsBothSidesOfAJoin() {
-        assertThat(count("SELECT x.n, y.s FROM t x JOIN \"t@1\" y ON x.a = y.a AND x.b = y.b WHERE x.a = 1 AND x.b = 2")).isEqualTo(1);
+        assertThat(count(
+                        "SELECT x.n, y.s FROM t x JOIN \"t@1\" y ON x.a = y.a AND x.b = y.b WHERE x.a = 1 AND x.b = 2"))
+                .isEqualTo(1);
         assertThat(read.size()).isEqualTo(2);
     }
 
@@ -117,13 +130,16 @@ class RowsReadTest {
         } else if (result instanceof List<?> list) {
             list.forEach(this::watch);
         }
-        Class<?>[] types = WATCHED.stream().filter(type -> type.isInstance(result)).toArray(Class<?>[]::new);
-        return types.length == 0 ? result : Proxy.newProxyInstance(getClass().getClassLoader(), types, (proxy, method, arguments) -> {
-            try {
-                return watch(method.invoke(result, arguments));
-            } catch (InvocationTargetException e) {
-                throw e.getCause();
-            }
-        });
+        Class<?>[] types =
+                WATCHED.stream().filter(type -> type.isInstance(result)).toArray(Class<?>[]::new);
+        return types.length == 0
+                ? result
+                : Proxy.newProxyInstance(getClass().getClassLoader(), types, (proxy, method, arguments) -> {
+                    try {
+                        return watch(method.invoke(result, arguments));
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                });
     }
 }

@@ -1,5 +1,11 @@
 package dev.cairn.jdbc;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
+import com.fasterxml.jackson.databind.MappingIterator;
+import com.fasterxml.jackson.dataformat.csv.CsvMapper;
+import com.fasterxml.jackson.dataformat.csv.CsvSchema;
 import dev.cairn.Cairn;
 import dev.cairn.codec.PrimaryKey;
 import dev.cairn.codec.Row;
@@ -22,12 +28,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
-
-import com.fasterxml.jackson.databind.MappingIterator;
-import com.fasterxml.jackson.dataformat.csv.CsvMapper;
-import com.fasterxml.jackson.dataformat.csv.CsvSchema;
 
 /** Gives the packaged driver jar, and nothing else of Cairn's, to sqlline in another process. */
 class SqllineIT {
@@ -39,7 +39,9 @@ class SqllineIT {
         Map<String, String> before = load(store, Path.of(data, "ourairports-runways-2025-07-30.csv"));
         Map<String, String> after = load(store, Path.of(data, "ourairports-runways-2026-08-22.csv"));
         long both = before.keySet().stream().filter(after::containsKey).count();
-        long resurfaced = before.keySet().stream().filter(id -> after.containsKey(id) && !after.get(id).equals(before.get(id))).count();
+        long resurfaced = before.keySet().stream()
+                .filter(id -> after.containsKey(id) && !after.get(id).equals(before.get(id)))
+                .count();
         assertThat(resurfaced).isPositive();
 
         Path script = Files.writeString(directory.resolve("script.sql"), """
@@ -49,8 +51,20 @@ class SqllineIT {
                 !quit
                 """);
         Path output = directory.resolve("output.txt");
-        Process client = new ProcessBuilder(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-cp", classPath(), "sqlline.SqlLine",
-                        "-u", "jdbc:cairn:" + store, "-n", "", "-p", "", "--outputformat=csv", "--historyFile=" + directory.resolve("history"), "--run=" + script)
+        Process client = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-cp",
+                        classPath(),
+                        "sqlline.SqlLine",
+                        "-u",
+                        "jdbc:cairn:" + store,
+                        "-n",
+                        "",
+                        "-p",
+                        "",
+                        "--outputformat=csv",
+                        "--historyFile=" + directory.resolve("history"),
+                        "--run=" + script)
                 .redirectErrorStream(true)
                 .redirectOutput(output.toFile())
                 .start();
@@ -60,14 +74,17 @@ class SqllineIT {
         } finally {
             client.destroyForcibly();
         }
-        assertThat(Files.readString(output)).contains("'runways','TABLE'", "'cairn_branches','SYSTEM TABLE'", "'" + both + "','" + resurfaced + "'");
+        assertThat(Files.readString(output))
+                .contains(
+                        "'runways','TABLE'", "'cairn_branches','SYSTEM TABLE'", "'" + both + "','" + resurfaced + "'");
         assertThat(client.exitValue()).isZero();
     }
 
     private static String classPath() {
         Stream<String> client = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
                 .filter(entry -> new File(entry).getName().matches("(sqlline|jline|jansi|jna)-.*"));
-        return Stream.concat(Stream.of(System.getProperty("cairn.driver")), client).collect(Collectors.joining(File.pathSeparator));
+        return Stream.concat(Stream.of(System.getProperty("cairn.driver")), client)
+                .collect(Collectors.joining(File.pathSeparator));
     }
 
     /** Commits a file as the next version, and gives its surfaces by id. */
@@ -75,12 +92,28 @@ class SqllineIT {
         Map<String, String> surfaces = new HashMap<>();
         try (Store store = Cairn.createStore(location.toString(), StoreOptions.defaults());
                 ChangeSet changes = store.begin();
-                MappingIterator<Map<String, String>> lines = new CsvMapper().readerForMapOf(String.class).with(CsvSchema.emptySchema().withHeader()).readValues(file.toFile())) {
-            changes.createTable("runways", Schema.builder().required("id", Type.INT64).required("airport_ident", Type.STRING).required("surface", Type.STRING).build(PrimaryKey.primaryKey("id")), TableOptions.defaults());
+                MappingIterator<Map<String, String>> lines = new CsvMapper()
+                        .readerForMapOf(String.class)
+                        .with(CsvSchema.emptySchema().withHeader())
+                        .readValues(file.toFile())) {
+            changes.createTable(
+                    "runways",
+                    Schema.builder()
+                            .required("id", Type.INT64)
+                            .required("airport_ident", Type.STRING)
+                            .required("surface", Type.STRING)
+                            .build(PrimaryKey.primaryKey("id")),
+                    TableOptions.defaults());
             StagedTable<Row> rows = changes.stage("runways", WriteMode.REPLACE);
             lines.forEachRemaining(line -> {
                 surfaces.put(line.get("id"), line.get("surface"));
-                rows.put(Row.of("id", Long.parseLong(line.get("id")), "airport_ident", line.get("airport_ident"), "surface", line.get("surface")));
+                rows.put(Row.of(
+                        "id",
+                        Long.parseLong(line.get("id")),
+                        "airport_ident",
+                        line.get("airport_ident"),
+                        "surface",
+                        line.get("surface")));
             });
             changes.commit();
         }

@@ -1,5 +1,8 @@
 package dev.cairn.jdbc;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.cairn.Cairn;
 import dev.cairn.table.Ref;
 import dev.cairn.table.RefEditor;
@@ -7,6 +10,12 @@ import dev.cairn.table.Scan;
 import dev.cairn.table.Store;
 import dev.cairn.table.StoreWriter;
 import java.nio.file.Path;
+import java.sql.BatchUpdateException;
+import java.sql.DatabaseMetaData;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
@@ -16,14 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.sql.BatchUpdateException;
-import java.sql.Statement;
-import java.sql.DatabaseMetaData;
-import java.sql.PreparedStatement;
-import java.sql.SQLException;
-import java.sql.ResultSet;
+
 class StatementsTest {
     @TempDir
     Path directory;
@@ -34,8 +36,10 @@ class StatementsTest {
     @BeforeEach
     void create() throws SQLException {
         sql = Sql.open(directory, "create=true");
-        sql.update("CREATE TABLE t (id INT PRIMARY KEY, name VARCHAR NOT NULL DEFAULT 'none', n TINYINT) WITH LINEAGE;");
-        assertThat(sql.update("INSERT INTO t VALUES (1, 'one', 1), (2, 'two', 100)")).isEqualTo(2);
+        sql.update(
+                "CREATE TABLE t (id INT PRIMARY KEY, name VARCHAR NOT NULL DEFAULT 'none', n TINYINT) WITH LINEAGE;");
+        assertThat(sql.update("INSERT INTO t VALUES (1, 'one', 1), (2, 'two', 100)"))
+                .isEqualTo(2);
     }
 
     @AfterEach
@@ -57,7 +61,8 @@ class StatementsTest {
         sql.refuses("23505", "INSERT INTO t VALUES (4, 'x', 1), (4, 'y', 1)");
         sql.refuses("23502", "INSERT INTO t VALUES (4, 'x', 1), (5, NULL, 1)");
         sql.refuses("23502", "INSERT INTO t (name) VALUES ('x')");
-        sql.refuses("22000", "INSERT INTO t VALUES (4, 'x', 1), (5.5, 'y', 1)").hasMessage("column 'id' is int32, and cannot hold 5.5");
+        sql.refuses("22000", "INSERT INTO t VALUES (4, 'x', 1), (5.5, 'y', 1)")
+                .hasMessage("column 'id' is int32, and cannot hold 5.5");
         sql.refuses("22000", "UPDATE t SET n = n + 100");
         sql.refuses("22000", "UPDATE t SET n = 1 / (id - 2)");
         sql.refuses("22000", "SELECT id + 2147483647 FROM t");
@@ -96,11 +101,24 @@ class StatementsTest {
     void listsTablesColumnsAndKeys() throws SQLException {
         sql.update("CREATE TABLE u (a DECIMAL(9, 2), b DATE, PRIMARY KEY (b, a))");
         DatabaseMetaData meta = sql.connection().getMetaData();
-        assertThat(Sql.text(meta.getTables(null, null, "%", new String[] {"TABLE"}), "TABLE_NAME")).containsExactly("t", "u");
-        assertThat(Sql.text(meta.getTables(null, null, "cairn\\_t%", null), "TABLE_NAME", "TABLE_TYPE")).containsExactly("cairn_tags|SYSTEM TABLE");
-        assertThat(Sql.text(meta.getColumns(null, null, "_", null), "COLUMN_NAME", "TYPE_NAME", "IS_NULLABLE", "COLUMN_DEF"))
-                .containsExactly("id|INTEGER|NO|null", "name|VARCHAR|NO|none", "n|TINYINT|YES|null", "a|DECIMAL|NO|null", "b|DATE|NO|null");
-        assertThat(Sql.text(meta.getPrimaryKeys(null, null, "u"), "COLUMN_NAME", "KEY_SEQ")).containsExactly("a|2", "b|1");
+        assertThat(Sql.text(meta.getTables(null, null, "%", new String[] {"TABLE"}), "TABLE_NAME"))
+                .containsExactly("t", "u");
+        assertThat(Sql.text(meta.getTables(null, null, "cairn\\_t%", null), "TABLE_NAME", "TABLE_TYPE"))
+                .containsExactly("cairn_tags|SYSTEM TABLE");
+        assertThat(Sql.text(
+                        meta.getColumns(null, null, "_", null),
+                        "COLUMN_NAME",
+                        "TYPE_NAME",
+                        "IS_NULLABLE",
+                        "COLUMN_DEF"))
+                .containsExactly(
+                        "id|INTEGER|NO|null",
+                        "name|VARCHAR|NO|none",
+                        "n|TINYINT|YES|null",
+                        "a|DECIMAL|NO|null",
+                        "b|DATE|NO|null");
+        assertThat(Sql.text(meta.getPrimaryKeys(null, null, "u"), "COLUMN_NAME", "KEY_SEQ"))
+                .containsExactly("a|2", "b|1");
     }
 
     @Test
@@ -110,11 +128,14 @@ class StatementsTest {
         sql.update("DELETE FROM t WHERE id = 2");
         sql.update("INSERT INTO t VALUES (3, 'three', 3)");
         assertThat(sql.rows("SELECT name FROM \"t@v2\" ORDER BY id")).containsExactly("one", "two");
-        assertThat(sql.rows("SELECT _change, id, old_name, new_name FROM \"t@2..main\" ORDER BY id")).containsExactly("update|1|one|ONE", "delete|2|two|null", "insert|3|null|three");
-        assertThat(sql.rows("SELECT id, _created_version, _updated_version, _row_id IS NULL FROM t ORDER BY id")).containsExactly("1|2|3|false", "3|5|5|false");
+        assertThat(sql.rows("SELECT _change, id, old_name, new_name FROM \"t@2..main\" ORDER BY id"))
+                .containsExactly("update|1|one|ONE", "delete|2|two|null", "insert|3|null|three");
+        assertThat(sql.rows("SELECT id, _created_version, _updated_version, _row_id IS NULL FROM t ORDER BY id"))
+                .containsExactly("1|2|3|false", "3|5|5|false");
         assertThat(sql.rows("SELECT * FROM t WHERE id = 1")).containsExactly("1|ONE|1");
         assertThat(sql.rows("SELECT * FROM cairn_tags")).containsExactly("v2|2");
-        assertThat(sql.rows("SELECT version, parent, deleted FROM cairn_versions WHERE version > 3 ORDER BY 1")).containsExactly("4|3|1", "5|4|0");
+        assertThat(sql.rows("SELECT version, parent, deleted FROM cairn_versions WHERE version > 3 ORDER BY 1"))
+                .containsExactly("4|3|1", "5|4|0");
         sql.refuses("22000", "SELECT * FROM \"t@nope\"").hasMessageContaining("nope");
         sql.refuses("42000", "DELETE FROM \"t@2\"");
     }
@@ -172,9 +193,13 @@ class StatementsTest {
                 insert.setInt(1, id);
                 insert.addBatch();
             }
-            assertThatThrownBy(insert::executeBatch).isInstanceOfSatisfying(BatchUpdateException.class, e -> assertThat(e.getUpdateCounts()).containsExactly(1, 1));
+            assertThatThrownBy(insert::executeBatch)
+                    .isInstanceOfSatisfying(
+                            BatchUpdateException.class,
+                            e -> assertThat(e.getUpdateCounts()).containsExactly(1, 1));
             query.setMaxRows(3);
-            assertThat(Sql.text(query.executeQuery("SELECT id FROM t ORDER BY id DESC"))).containsExactly("4", "3", "2");
+            assertThat(Sql.text(query.executeQuery("SELECT id FROM t ORDER BY id DESC")))
+                    .containsExactly("4", "3", "2");
         }
     }
 
@@ -184,16 +209,21 @@ class StatementsTest {
         assertThat(sql.update("INSERT INTO cairn_branches (name) VALUES ('a')")).isEqualTo(1);
         sql.update("INSERT INTO cairn_branches VALUES ('id-b', 'b', TRUE, 1)");
         assertThat(sql.rows(all)).containsExactly("a|false|2", "b|true|1", "main|false|2");
-        assertThat(sql.update("UPDATE cairn_branches SET name = CASE name WHEN 'a' THEN 'b' ELSE 'a' END WHERE name <> 'main'")).isEqualTo(2);
+        assertThat(
+                        sql.update(
+                                "UPDATE cairn_branches SET name = CASE name WHEN 'a' THEN 'b' ELSE 'a' END WHERE name <> 'main'"))
+                .isEqualTo(2);
         try (Sql branch = Sql.open(directory, "branch=a")) {
             sql.update("UPDATE cairn_branches SET name = 'c', hidden = FALSE, head_version = 2 WHERE id = 'id-b'");
             assertThat(branch.update("DELETE FROM t")).isEqualTo(2);
             branch.update("INSERT INTO cairn_branches (name) VALUES ('d')");
-            branch.refuses("22000", "DELETE FROM cairn_branches WHERE name <> 'main'").hasMessageContaining("own");
+            branch.refuses("22000", "DELETE FROM cairn_branches WHERE name <> 'main'")
+                    .hasMessageContaining("own");
             branch.refuses("22000", "DELETE FROM cairn_branches WHERE name = 'main'");
         }
         assertThat(sql.rows(all)).containsExactly("b|false|2", "c|false|3", "d|false|3", "main|false|2");
-        assertThat(sql.update("DELETE FROM cairn_branches WHERE name <> 'main'")).isEqualTo(3);
+        assertThat(sql.update("DELETE FROM cairn_branches WHERE name <> 'main'"))
+                .isEqualTo(3);
         assertThat(sql.rows(all)).containsExactly("main|false|2");
     }
 
@@ -233,7 +263,13 @@ class StatementsTest {
     void aReadOnlyConnectionSaysWhy(String properties, String reason, String rows) throws SQLException {
         try (Sql reader = Sql.open(directory, properties)) {
             reader.connection().setReadOnly(properties.isEmpty());
-            for (String change : List.of("INSERT INTO t (id) VALUES (9)", "UPDATE t SET n = 1", "DELETE FROM t", "DROP TABLE t", "CREATE TABLE u (id INT PRIMARY KEY)", "INSERT INTO cairn_branches (name) VALUES ('a')")) {
+            for (String change : List.of(
+                    "INSERT INTO t (id) VALUES (9)",
+                    "UPDATE t SET n = 1",
+                    "DELETE FROM t",
+                    "DROP TABLE t",
+                    "CREATE TABLE u (id INT PRIMARY KEY)",
+                    "INSERT INTO cairn_branches (name) VALUES ('a')")) {
                 reader.refuses("25006", change).hasMessageContaining(reason);
             }
             assertThat(reader.rows("SELECT COUNT(*) FROM t")).containsExactly(rows);

@@ -1,5 +1,7 @@
 package dev.cairn.jdbc;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.cairn.Cairn;
 import dev.cairn.codec.Row;
 import dev.cairn.codec.Type;
@@ -10,6 +12,10 @@ import dev.cairn.table.TableReader;
 import dev.cairn.table.View;
 import java.math.BigDecimal;
 import java.nio.file.Path;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Timestamp;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -22,11 +28,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.sql.PreparedStatement;
-import java.sql.SQLException;
-import java.sql.ResultSet;
-import java.sql.Timestamp;
+
 class TypesTest {
     private static final Instant INSTANT = Instant.parse("1969-12-31T23:59:58.123Z");
 
@@ -45,20 +47,31 @@ class TypesTest {
             {"DECIMAL(38, 2)", "decimal(38,2)", new BigDecimal("-" + "9".repeat(36) + ".99"), new BigDecimal("0.10")},
             {"DATE", "date", LocalDate.of(1500, 2, 28), LocalDate.of(2026, 1, 1)},
             {"TIME", "time", LocalTime.of(23, 59, 59, 999_000_000), LocalTime.MIDNIGHT},
-            {"TIMESTAMP", "timestamp", LocalDateTime.of(1969, 1, 2, 3, 4, 5, 6_000_000), LocalDateTime.of(2026, 1, 1, 0, 0)},
+            {
+                "TIMESTAMP",
+                "timestamp",
+                LocalDateTime.of(1969, 1, 2, 3, 4, 5, 6_000_000),
+                LocalDateTime.of(2026, 1, 1, 0, 0)
+            },
             {"TIMESTAMP WITH LOCAL TIME ZONE", "instant", INSTANT, Instant.EPOCH},
             {"UUID", "uuid", new UUID(-1, 5), new UUID(1, 5)},
             {"VARCHAR", "string", "日本 😀 '\"\\u0041\n\0", ""},
             {"VARBINARY", "bytes", new byte[] {-1, 0}, new byte[0]},
             {"DATE ARRAY", "list<date?>", Arrays.asList(LocalDate.EPOCH, null), List.of()},
             {"MAP<VARCHAR, INT>", "map<string,int32?>", Map.of("k", 1), Map.of()},
-            {"ROW(x DOUBLE, y VARCHAR)", "struct<x:float64?,y:string?>", Row.of("x", 1.5, "y", null), Row.of("x", null, "y", "z")}
+            {
+                "ROW(x DOUBLE, y VARCHAR)",
+                "struct<x:float64?,y:string?>",
+                Row.of("x", 1.5, "y", null),
+                Row.of("x", null, "y", "z")
+            }
         });
     }
 
     @ParameterizedTest
     @org.junit.jupiter.params.provider.MethodSource("types")
-    void valuesRoundTripAndFindTheirRows(String sqlType, String cairnType, Object first, Object second) throws SQLException {
+    void valuesRoundTripAndFindTheirRows(String sqlType, String cairnType, Object first, Object second)
+            throws SQLException {
         boolean asKey = Type.parse(cairnType).kind().canBeKey();
         try (Sql sql = Sql.open(directory, "create=true")) {
             sql.connection().setAutoCommit(false);
@@ -73,7 +86,8 @@ class TypesTest {
             if (asKey) {
                 assertThat(sql.rows("SELECT id FROM k WHERE v = ?", first)).containsExactly("1");
                 assertThat(sql.plan("SELECT id FROM k WHERE v = ?", first)).doesNotContain("full scan");
-                assertThat(sql.rows("SELECT id FROM k WHERE v > ? OR v < ?", second, second)).containsExactly("1");
+                assertThat(sql.rows("SELECT id FROM k WHERE v > ? OR v < ?", second, second))
+                        .containsExactly("1");
             }
             try (PreparedStatement query = sql.prepare("SELECT v FROM t WHERE id IN (1, 3) ORDER BY id");
                     ResultSet rows = query.executeQuery()) {
@@ -90,7 +104,10 @@ class TypesTest {
                 View view = store.view(Ref.MAIN)) {
             TableReader<Row> table = view.table("t");
             assertThat(table.schema().column("v").orElseThrow().type()).isEqualTo(Type.parse(cairnType));
-            assertThat(table.scan(Scan.all()).toList().stream().map(row -> row.get("v")).toArray()).containsExactly(first, second, null, first, second, null);
+            assertThat(table.scan(Scan.all()).toList().stream()
+                            .map(row -> row.get("v"))
+                            .toArray())
+                    .containsExactly(first, second, null, first, second, null);
         }
     }
 
@@ -98,22 +115,30 @@ class TypesTest {
     void keysWithinOneMillisecondStayApart() throws SQLException {
         try (Sql sql = Sql.open(directory, "create=true")) {
             sql.update("CREATE TABLE t (k TIMESTAMP PRIMARY KEY, n INT)");
-            sql.update("INSERT INTO t VALUES (TIMESTAMP '2026-01-01 00:00:00.000000001', 1), ('2026-01-01 00:00:00.000000002', 2)");
-            assertThat(sql.update("UPDATE t SET n = n * 10 WHERE k = TIMESTAMP '2026-01-01 00:00:00'")).isEqualTo(2);
+            sql.update(
+                    "INSERT INTO t VALUES (TIMESTAMP '2026-01-01 00:00:00.000000001', 1), ('2026-01-01 00:00:00.000000002', 2)");
+            assertThat(sql.update("UPDATE t SET n = n * 10 WHERE k = TIMESTAMP '2026-01-01 00:00:00'"))
+                    .isEqualTo(2);
             assertThat(sql.update("DELETE FROM t WHERE n = 10")).isEqualTo(1);
         }
         try (Store store = Cairn.store(directory.toString());
                 View view = store.view(Ref.MAIN)) {
-            assertThat(view.table("t").scan(Scan.all()).toList()).containsExactly(Row.of("k", LocalDateTime.of(2026, 1, 1, 0, 0, 0, 2), "n", 20));
+            assertThat(view.table("t").scan(Scan.all()).toList())
+                    .containsExactly(Row.of("k", LocalDateTime.of(2026, 1, 1, 0, 0, 0, 2), "n", 20));
         }
     }
 
     @Test
     void jdbcClassesAndNestedExpressions() throws SQLException {
         try (Sql sql = Sql.open(directory, "create=true")) {
-            sql.update("CREATE TABLE t (d DATE PRIMARY KEY, i TIMESTAMP WITH LOCAL TIME ZONE, l INT ARRAY, m MAP<VARCHAR, INT>, r ROW(x INT, y VARCHAR))");
-            sql.update("INSERT INTO t VALUES (?, ?, ARRAY[1, 2], MAP['é', 3], ROW(4, '日本'))", java.sql.Date.valueOf("2026-03-04"), Timestamp.from(INSTANT));
-            assertThat(sql.rows("SELECT d, i, l[2], m['é'], t.r.y FROM t WHERE d = '2026-03-04'")).containsExactly("2026-03-04|1969-12-31T23:59:58.123Z|2|3|日本");
+            sql.update(
+                    "CREATE TABLE t (d DATE PRIMARY KEY, i TIMESTAMP WITH LOCAL TIME ZONE, l INT ARRAY, m MAP<VARCHAR, INT>, r ROW(x INT, y VARCHAR))");
+            sql.update(
+                    "INSERT INTO t VALUES (?, ?, ARRAY[1, 2], MAP['é', 3], ROW(4, '日本'))",
+                    java.sql.Date.valueOf("2026-03-04"),
+                    Timestamp.from(INSTANT));
+            assertThat(sql.rows("SELECT d, i, l[2], m['é'], t.r.y FROM t WHERE d = '2026-03-04'"))
+                    .containsExactly("2026-03-04|1969-12-31T23:59:58.123Z|2|3|日本");
             try (PreparedStatement query = sql.prepare("SELECT i, l FROM t");
                     ResultSet rows = query.executeQuery()) {
                 assertThat(rows.next()).isTrue();

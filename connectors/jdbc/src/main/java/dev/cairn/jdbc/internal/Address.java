@@ -1,15 +1,16 @@
 package dev.cairn.jdbc.internal;
 
-import java.util.Map;
 import dev.cairn.Cairn;
 import dev.cairn.errors.InvalidInputException;
+import dev.cairn.jdbc.internal.session.Session;
 import dev.cairn.table.Store;
 import dev.cairn.table.StoreOptions;
 import java.util.List;
+import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import dev.cairn.jdbc.internal.session.Session;
+
 /** What a URL and its properties ask for. Those in the URL win. */
 record Address(String location, Map<String, String> properties) {
     static final String PREFIX = "jdbc:cairn:";
@@ -33,7 +34,8 @@ record Address(String location, Map<String, String> properties) {
             if (pair.length == 2 && PROPERTIES.stream().anyMatch(pair[0]::equalsIgnoreCase)) {
                 properties.put(pair[0], pair[1]);
             } else if (!parts[i].isEmpty()) {
-                throw new InvalidInputException("expected NAME=VALUE with one of " + PROPERTIES + ", found '" + parts[i] + "'");
+                throw new InvalidInputException(
+                        "expected NAME=VALUE with one of " + PROPERTIES + ", found '" + parts[i] + "'");
             }
         }
         return new Address(parts[0], properties);

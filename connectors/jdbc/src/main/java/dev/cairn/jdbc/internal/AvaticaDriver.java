@@ -1,27 +1,28 @@
 package dev.cairn.jdbc.internal;
 
-import java.util.Objects;
-import java.util.Properties;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
-import org.apache.calcite.avatica.QueryState;
-import org.apache.calcite.avatica.AvaticaPreparedStatement;
 import dev.cairn.jdbc.internal.session.Session;
-import java.sql.ResultSetMetaData;
-import org.apache.calcite.avatica.DriverVersion;
-import org.apache.calcite.avatica.AvaticaConnection;
-import java.util.TimeZone;
-import org.apache.calcite.avatica.UnregisteredDriver;
 import dev.cairn.jdbc.internal.session.SqlErrors;
 import java.sql.Connection;
+import java.sql.DriverPropertyInfo;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.TimeZone;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.calcite.avatica.AvaticaConnection;
+import org.apache.calcite.avatica.AvaticaFactory;
+import org.apache.calcite.avatica.AvaticaPreparedStatement;
 import org.apache.calcite.avatica.AvaticaResultSet;
 import org.apache.calcite.avatica.AvaticaSpecificDatabaseMetaData;
-import org.apache.calcite.avatica.Meta;
 import org.apache.calcite.avatica.AvaticaStatement;
-import java.sql.DriverPropertyInfo;
-import org.apache.calcite.avatica.AvaticaFactory;
+import org.apache.calcite.avatica.DriverVersion;
+import org.apache.calcite.avatica.Meta;
+import org.apache.calcite.avatica.QueryState;
+import org.apache.calcite.avatica.UnregisteredDriver;
+import org.jspecify.annotations.Nullable;
+
 /** Opens connections, and has Avatica build them from Cairn's parts. */
 public final class AvaticaDriver extends UnregisteredDriver {
     @Override
@@ -78,23 +79,36 @@ public final class AvaticaDriver extends UnregisteredDriver {
         }
 
         @Override
-        public AvaticaConnection newConnection(UnregisteredDriver driver, AvaticaFactory factory, String url, Properties info) throws SQLException {
+        public AvaticaConnection newConnection(
+                UnregisteredDriver driver, AvaticaFactory factory, String url, Properties info) throws SQLException {
             return (AvaticaConnection) driver.connect(url, info);
         }
 
         @Override
-        public AvaticaStatement newStatement(AvaticaConnection connection, Meta.StatementHandle handle, int type, int concurrency, int holdability) throws SQLException {
+        public AvaticaStatement newStatement(
+                AvaticaConnection connection, Meta.StatementHandle handle, int type, int concurrency, int holdability)
+                throws SQLException {
             return standard.newStatement(connection, handle, type, concurrency, holdability);
         }
 
         @Override
-        public AvaticaPreparedStatement newPreparedStatement(AvaticaConnection connection, Meta.StatementHandle handle, Meta.Signature signature, int type, int concurrency, int holdability) throws SQLException {
+        public AvaticaPreparedStatement newPreparedStatement(
+                AvaticaConnection connection,
+                Meta.StatementHandle handle,
+                Meta.Signature signature,
+                int type,
+                int concurrency,
+                int holdability)
+                throws SQLException {
             return standard.newPreparedStatement(connection, handle, signature, type, concurrency, holdability);
         }
 
         @Override
-        public AvaticaResultSet newResultSet(AvaticaStatement statement, QueryState state, Meta.Signature signature, TimeZone zone, Meta.Frame frame) throws SQLException {
-            return new CairnResultSet(statement, state, signature, newResultSetMetaData(statement, signature), zone, frame);
+        public AvaticaResultSet newResultSet(
+                AvaticaStatement statement, QueryState state, Meta.Signature signature, TimeZone zone, Meta.Frame frame)
+                throws SQLException {
+            return new CairnResultSet(
+                    statement, state, signature, newResultSetMetaData(statement, signature), zone, frame);
         }
 
         @Override
@@ -103,7 +117,8 @@ public final class AvaticaDriver extends UnregisteredDriver {
         }
 
         @Override
-        public ResultSetMetaData newResultSetMetaData(AvaticaStatement statement, Meta.Signature signature) throws SQLException {
+        public ResultSetMetaData newResultSetMetaData(AvaticaStatement statement, Meta.Signature signature)
+                throws SQLException {
             return standard.newResultSetMetaData(statement, signature);
         }
     }

@@ -1,22 +1,23 @@
 package dev.cairn.jdbc.internal;
 
+import dev.cairn.jdbc.internal.session.Session;
+import dev.cairn.jdbc.internal.session.SqlErrors;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.Executors;
-import org.apache.calcite.avatica.QueryState;
-import org.apache.calcite.avatica.AvaticaPreparedStatement;
-import dev.cairn.jdbc.internal.session.Session;
-import org.apache.calcite.avatica.InternalProperty;
 import org.apache.calcite.avatica.AvaticaConnection;
-import org.apache.calcite.avatica.UnregisteredDriver;
-import dev.cairn.jdbc.internal.session.SqlErrors;
-import java.sql.ResultSet;
-import java.sql.PreparedStatement;
-import org.apache.calcite.avatica.util.Casing;
-import org.apache.calcite.avatica.Meta;
-import org.apache.calcite.avatica.AvaticaStatement;
-import java.sql.SQLException;
 import org.apache.calcite.avatica.AvaticaFactory;
+import org.apache.calcite.avatica.AvaticaPreparedStatement;
+import org.apache.calcite.avatica.AvaticaStatement;
+import org.apache.calcite.avatica.InternalProperty;
+import org.apache.calcite.avatica.Meta;
+import org.apache.calcite.avatica.QueryState;
+import org.apache.calcite.avatica.UnregisteredDriver;
+import org.apache.calcite.avatica.util.Casing;
+
 /** A connection to one session. Avatica would wrap failures without their SQLState, so they are translated here. */
 final class CairnConnection extends AvaticaConnection {
     private final Session session;
@@ -73,18 +74,22 @@ final class CairnConnection extends AvaticaConnection {
     }
 
     @Override
-    public PreparedStatement prepareStatement(String sql, int type, int concurrency, int holdability) throws SQLException {
+    public PreparedStatement prepareStatement(String sql, int type, int concurrency, int holdability)
+            throws SQLException {
         return SqlErrors.call(() -> super.prepareStatement(sql, type, concurrency, holdability));
     }
 
     @Override
-    protected ResultSet executeQueryInternal(AvaticaStatement statement, Meta.Signature signature, Meta.Frame frame, QueryState state, boolean isUpdate) throws SQLException {
+    protected ResultSet executeQueryInternal(
+            AvaticaStatement statement, Meta.Signature signature, Meta.Frame frame, QueryState state, boolean isUpdate)
+            throws SQLException {
         checkOpen();
         return SqlErrors.call(() -> super.executeQueryInternal(statement, signature, frame, state, isUpdate));
     }
 
     @Override
-    protected Meta.ExecuteResult prepareAndExecuteInternal(AvaticaStatement statement, String sql, long maxRows) throws SQLException {
+    protected Meta.ExecuteResult prepareAndExecuteInternal(AvaticaStatement statement, String sql, long maxRows)
+            throws SQLException {
         checkOpen();
         return SqlErrors.call(() -> super.prepareAndExecuteInternal(statement, sql, maxRows));
     }
@@ -96,7 +101,8 @@ final class CairnConnection extends AvaticaConnection {
     }
 
     @Override
-    protected Meta.ExecuteBatchResult prepareAndUpdateBatch(AvaticaStatement statement, List<String> queries) throws SQLException {
+    protected Meta.ExecuteBatchResult prepareAndUpdateBatch(AvaticaStatement statement, List<String> queries)
+            throws SQLException {
         checkOpen();
         return SqlErrors.call(() -> super.prepareAndUpdateBatch(statement, queries));
     }

@@ -1,27 +1,35 @@
 package dev.cairn.jdbc.internal;
 
+import dev.cairn.jdbc.internal.session.SqlErrors;
+import java.sql.DatabaseMetaData;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Timestamp;
+import java.sql.Types;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
-import org.jspecify.annotations.Nullable;
-import org.apache.calcite.avatica.QueryState;
-import java.sql.Types;
-import java.sql.ResultSetMetaData;
 import java.util.Calendar;
 import java.util.TimeZone;
-import dev.cairn.jdbc.internal.session.SqlErrors;
-import java.sql.DatabaseMetaData;
-import java.sql.Timestamp;
 import org.apache.calcite.avatica.AvaticaResultSet;
-import org.apache.calcite.avatica.Meta;
 import org.apache.calcite.avatica.AvaticaStatement;
-import java.sql.SQLException;
+import org.apache.calcite.avatica.Meta;
+import org.apache.calcite.avatica.QueryState;
+import org.jspecify.annotations.Nullable;
+
 /** Adds {@code java.time} and SQLStates to Avatica's result set, and lets go of the version at its end. */
 final class CairnResultSet extends AvaticaResultSet {
     /** Null in the results of {@link DatabaseMetaData}. */
     private final @Nullable Cells cells;
 
-    CairnResultSet(AvaticaStatement statement, QueryState state, Meta.Signature signature, ResultSetMetaData metaData, TimeZone zone, Meta.Frame frame) throws SQLException {
+    CairnResultSet(
+            AvaticaStatement statement,
+            QueryState state,
+            Meta.Signature signature,
+            ResultSetMetaData metaData,
+            TimeZone zone,
+            Meta.Frame frame)
+            throws SQLException {
         super(statement, state, signature, metaData, zone, frame);
         this.cells = frame.rows instanceof Cells rows ? rows : null;
     }
@@ -46,7 +54,9 @@ final class CairnResultSet extends AvaticaResultSet {
             return instant.atOffset(ZoneOffset.UTC);
         }
         checkOpen();
-        boolean zoned = column >= 1 && column <= columnMetaDataList.size() && columnMetaDataList.get(column - 1).type.id == Types.TIMESTAMP_WITH_TIMEZONE;
+        boolean zoned = column >= 1
+                && column <= columnMetaDataList.size()
+                && columnMetaDataList.get(column - 1).type.id == Types.TIMESTAMP_WITH_TIMEZONE;
         return zoned ? getString(column) : super.getObject(column);
     }
 
@@ -74,7 +84,10 @@ final class CairnResultSet extends AvaticaResultSet {
         if (type.isInstance(standard)) {
             return type.cast(standard);
         }
-        throw new java.sql.SQLDataException("column " + column + " holds a " + standard.getClass().getSimpleName() + ", not a " + type.getSimpleName(), SqlErrors.BAD_VALUE);
+        throw new java.sql.SQLDataException(
+                "column " + column + " holds a " + standard.getClass().getSimpleName() + ", not a "
+                        + type.getSimpleName(),
+                SqlErrors.BAD_VALUE);
     }
 
     @Override

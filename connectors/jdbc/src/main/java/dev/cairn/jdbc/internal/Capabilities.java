@@ -1,9 +1,10 @@
 package dev.cairn.jdbc.internal;
 
 import java.sql.Connection;
+import java.sql.SQLException;
 import org.apache.calcite.avatica.AvaticaConnection;
 import org.apache.calcite.avatica.AvaticaDatabaseMetaData;
-import java.sql.SQLException;
+
 /** What the driver can do, where that differs from Avatica's answers. */
 final class Capabilities extends AvaticaDatabaseMetaData {
     Capabilities(AvaticaConnection connection) {

@@ -1,25 +1,38 @@
 package dev.cairn.jdbc.internal;
 
-import java.util.Map;
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Schema;
+import dev.cairn.jdbc.internal.query.SqlTypes;
+import dev.cairn.jdbc.internal.query.SystemTables;
+import dev.cairn.jdbc.internal.session.Session;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
-import dev.cairn.jdbc.internal.session.Session;
-import org.apache.calcite.avatica.MetaImpl;
 import org.apache.calcite.avatica.ColumnMetaData;
-import dev.cairn.jdbc.internal.query.SystemTables;
-import dev.cairn.jdbc.internal.query.SqlTypes;
+import org.apache.calcite.avatica.MetaImpl;
+import org.jspecify.annotations.Nullable;
+
 /** Lists tables, columns and primary keys. A store has no catalogs or schemas, so those are null. */
 abstract class CatalogMeta extends MetaImpl {
     private static final String TABLE = "TABLE";
     private static final String SYSTEM_TABLE = "SYSTEM TABLE";
-    private static final Set<String> NUMBERS = Set.of("DATA_TYPE", "COLUMN_SIZE", "BUFFER_LENGTH", "DECIMAL_DIGITS", "NUM_PREC_RADIX", "NULLABLE", "SQL_DATA_TYPE", "SQL_DATETIME_SUB", "CHAR_OCTET_LENGTH", "ORDINAL_POSITION", "SOURCE_DATA_TYPE", "KEY_SEQ");
+    private static final Set<String> NUMBERS = Set.of(
+            "DATA_TYPE",
+            "COLUMN_SIZE",
+            "BUFFER_LENGTH",
+            "DECIMAL_DIGITS",
+            "NUM_PREC_RADIX",
+            "NULLABLE",
+            "SQL_DATA_TYPE",
+            "SQL_DATETIME_SUB",
+            "CHAR_OCTET_LENGTH",
+            "ORDINAL_POSITION",
+            "SOURCE_DATA_TYPE",
+            "KEY_SEQ");
 
     CatalogMeta(CairnConnection connection) {
         super(connection);
@@ -35,7 +48,8 @@ abstract class CatalogMeta extends MetaImpl {
     }
 
     @Override
-    public MetaResultSet getTables(ConnectionHandle handle, String catalog, Pat schema, Pat table, @Nullable List<String> types) {
+    public MetaResultSet getTables(
+            ConnectionHandle handle, String catalog, Pat schema, Pat table, @Nullable List<String> types) {
         List<Object[]> rows = new ArrayList<>();
         for (String name : session().schemas().keySet()) {
             String type = SystemTables.SCHEMAS.containsKey(name) ? SYSTEM_TABLE : TABLE;
@@ -44,7 +58,9 @@ abstract class CatalogMeta extends MetaImpl {
             }
         }
         rows.sort(Comparator.comparing(row -> (String) row[3]));
-        return result("TABLE_CAT TABLE_SCHEM TABLE_NAME TABLE_TYPE REMARKS TYPE_CAT TYPE_SCHEM TYPE_NAME SELF_REFERENCING_COL_NAME REF_GENERATION", rows);
+        return result(
+                "TABLE_CAT TABLE_SCHEM TABLE_NAME TABLE_TYPE REMARKS TYPE_CAT TYPE_SCHEM TYPE_NAME SELF_REFERENCING_COL_NAME REF_GENERATION",
+                rows);
     }
 
     @Override
@@ -56,19 +72,50 @@ abstract class CatalogMeta extends MetaImpl {
                 position++;
                 if (matches(table, name) && matches(column, each.name())) {
                     ColumnMetaData sql = Cells.describe(0, each.name(), SqlTypes.of(each));
-                    rows.add(row(null, null, name, each.name(), sql.type.id, sql.type.name, sql.precision, null, sql.scale, 10, sql.nullable, each.type().toString(), each.defaultText(), null, null, null, position, each.nullable() ? "YES" : "NO", null, null, null, null, "NO", "NO"));
+                    rows.add(row(
+                            null,
+                            null,
+                            name,
+                            each.name(),
+                            sql.type.id,
+                            sql.type.name,
+                            sql.precision,
+                            null,
+                            sql.scale,
+                            10,
+                            sql.nullable,
+                            each.type().toString(),
+                            each.defaultText(),
+                            null,
+                            null,
+                            null,
+                            position,
+                            each.nullable() ? "YES" : "NO",
+                            null,
+                            null,
+                            null,
+                            null,
+                            "NO",
+                            "NO"));
                 }
             }
         });
-        return result("TABLE_CAT TABLE_SCHEM TABLE_NAME COLUMN_NAME DATA_TYPE TYPE_NAME COLUMN_SIZE BUFFER_LENGTH DECIMAL_DIGITS NUM_PREC_RADIX NULLABLE REMARKS COLUMN_DEF SQL_DATA_TYPE SQL_DATETIME_SUB CHAR_OCTET_LENGTH ORDINAL_POSITION IS_NULLABLE SCOPE_CATALOG SCOPE_SCHEMA SCOPE_TABLE SOURCE_DATA_TYPE IS_AUTOINCREMENT IS_GENERATEDCOLUMN", rows);
+        return result(
+                "TABLE_CAT TABLE_SCHEM TABLE_NAME COLUMN_NAME DATA_TYPE TYPE_NAME COLUMN_SIZE BUFFER_LENGTH DECIMAL_DIGITS NUM_PREC_RADIX NULLABLE REMARKS COLUMN_DEF SQL_DATA_TYPE SQL_DATETIME_SUB CHAR_OCTET_LENGTH ORDINAL_POSITION IS_NULLABLE SCOPE_CATALOG SCOPE_SCHEMA SCOPE_TABLE SOURCE_DATA_TYPE IS_AUTOINCREMENT IS_GENERATEDCOLUMN",
+                rows);
     }
 
     @Override
     public MetaResultSet getPrimaryKeys(ConnectionHandle handle, String catalog, String schema, String table) {
         Schema definition = session().schemas().get(table);
-        List<String> key = definition == null ? List.of() : definition.primaryKey().columns();
-        return result("TABLE_CAT TABLE_SCHEM TABLE_NAME COLUMN_NAME KEY_SEQ PK_NAME",
-                key.stream().sorted().map(name -> row(null, null, table, name, key.indexOf(name) + 1)).toList());
+        List<String> key =
+                definition == null ? List.of() : definition.primaryKey().columns();
+        return result(
+                "TABLE_CAT TABLE_SCHEM TABLE_NAME COLUMN_NAME KEY_SEQ PK_NAME",
+                key.stream()
+                        .sorted()
+                        .map(name -> row(null, null, table, name, key.indexOf(name) + 1))
+                        .toList());
     }
 
     private static boolean matches(Pat pattern, String name) {
@@ -82,7 +129,8 @@ abstract class CatalogMeta extends MetaImpl {
                 escaped = true;
                 continue;
             }
-            regex.append(!escaped && c == '%' ? ".*" : !escaped && c == '_' ? "." : Pattern.quote(Character.toString(c)));
+            regex.append(
+                    !escaped && c == '%' ? ".*" : !escaped && c == '_' ? "." : Pattern.quote(Character.toString(c)));
             escaped = false;
         }
         return Pattern.compile(regex.toString(), Pattern.DOTALL).matcher(name).matches();
@@ -96,9 +144,12 @@ abstract class CatalogMeta extends MetaImpl {
     private MetaResultSet result(String names, List<Object[]> rows) {
         List<ColumnMetaData> columns = new ArrayList<>();
         for (String name : names.split(" ", -1)) {
-            columns.add(columnMetaData(name, columns.size(), NUMBERS.contains(name) ? Integer.class : String.class, true));
+            columns.add(
+                    columnMetaData(name, columns.size(), NUMBERS.contains(name) ? Integer.class : String.class, true));
         }
-        List<Object> padded = rows.stream().<Object>map(row -> Arrays.copyOf(row, columns.size())).toList();
+        List<Object> padded = rows.stream()
+                .<Object>map(row -> Arrays.copyOf(row, columns.size()))
+                .toList();
         return createResultSet(Map.of(), columns, CursorFactory.ARRAY, new Frame(0, true, padded));
     }
 }

@@ -1,19 +1,20 @@
 package dev.cairn.jdbc.internal;
 
+import dev.cairn.jdbc.internal.query.SqlValues;
+import dev.cairn.jdbc.internal.session.Outcome;
+import java.sql.ResultSetMetaData;
+import java.sql.Types;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.sql.Types;
-import java.sql.ResultSetMetaData;
 import org.apache.calcite.avatica.ColumnMetaData;
 import org.apache.calcite.avatica.ColumnMetaData.Rep;
-import dev.cairn.jdbc.internal.session.Outcome;
-import org.apache.calcite.sql.type.SqlTypeName;
 import org.apache.calcite.rel.type.RelDataType;
-import dev.cairn.jdbc.internal.query.SqlValues;
+import org.apache.calcite.sql.type.SqlTypeName;
+import org.jspecify.annotations.Nullable;
+
 /** A query's rows in the form that Avatica's getters read. It is iterated once. */
 final class Cells implements Iterable<Object>, AutoCloseable {
     private final Outcome.Rows rows;
@@ -26,7 +27,9 @@ final class Cells implements Iterable<Object>, AutoCloseable {
     }
 
     List<ColumnMetaData> columns() {
-        return rows.type().getFieldList().stream().map(field -> describe(field.getIndex(), field.getName(), field.getType())).toList();
+        return rows.type().getFieldList().stream()
+                .map(field -> describe(field.getIndex(), field.getName(), field.getType()))
+                .toList();
     }
 
     static ColumnMetaData describe(int index, String name, RelDataType type) {
@@ -42,14 +45,38 @@ final class Cells implements Iterable<Object>, AutoCloseable {
             case DECIMAL -> scalar(sql, Rep.OBJECT);
             case CHAR, VARCHAR -> scalar(SqlTypeName.VARCHAR, Rep.STRING);
             case BINARY, VARBINARY -> scalar(SqlTypeName.VARBINARY, Rep.BYTE_STRING);
-            case TIMESTAMP_WITH_LOCAL_TIME_ZONE -> ColumnMetaData.scalar(Types.TIMESTAMP_WITH_TIMEZONE, sql.getSpaceName(), Rep.STRING);
-            case ARRAY, MULTISET -> ColumnMetaData.array(ColumnMetaData.scalar(Types.JAVA_OBJECT, "ANY", Rep.OBJECT), "ARRAY", Rep.ARRAY);
+            case TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
+                ColumnMetaData.scalar(Types.TIMESTAMP_WITH_TIMEZONE, sql.getSpaceName(), Rep.STRING);
+            case ARRAY, MULTISET ->
+                ColumnMetaData.array(ColumnMetaData.scalar(Types.JAVA_OBJECT, "ANY", Rep.OBJECT), "ARRAY", Rep.ARRAY);
             default -> ColumnMetaData.scalar(Types.OTHER, sql.getSpaceName(), Rep.OBJECT);
         };
         int precision = Math.max(0, type.getPrecision());
         int nullable = type.isNullable() ? ResultSetMetaData.columnNullable : ResultSetMetaData.columnNoNulls;
-        String className = avatica.id == Types.TIMESTAMP_WITH_TIMEZONE ? OffsetDateTime.class.getName() : avatica.columnClassName();
-        return new ColumnMetaData(index, false, true, true, false, nullable, true, precision, name, name, "", precision, Math.max(0, type.getScale()), "", "", avatica, true, false, false, className);
+        String className = avatica.id == Types.TIMESTAMP_WITH_TIMEZONE
+                ? OffsetDateTime.class.getName()
+                : avatica.columnClassName();
+        return new ColumnMetaData(
+                index,
+                false,
+                true,
+                true,
+                false,
+                nullable,
+                true,
+                precision,
+                name,
+                name,
+                "",
+                precision,
+                Math.max(0, type.getScale()),
+                "",
+                "",
+                avatica,
+                true,
+                false,
+                false,
+                className);
     }
 
     private static ColumnMetaData.AvaticaType scalar(SqlTypeName type, Rep rep) {
@@ -57,7 +84,8 @@ final class Cells implements Iterable<Object>, AutoCloseable {
     }
 
     /** A value of the current row, in Cairn's class for its type. */
-    @Nullable Object value(int index) {
+    @Nullable
+    Object value(int index) {
         return current == null || index < 0 || index >= current.length ? null : current[index];
     }
 

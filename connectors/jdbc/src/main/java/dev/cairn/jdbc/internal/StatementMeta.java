@@ -1,28 +1,30 @@
 package dev.cairn.jdbc.internal;
 
-import java.util.Map;
+import static java.util.Objects.requireNonNull;
+
 import dev.cairn.errors.InvalidInputException;
+import dev.cairn.jdbc.internal.query.SqlValues;
+import dev.cairn.jdbc.internal.session.Command;
+import dev.cairn.jdbc.internal.session.Outcome;
+import dev.cairn.jdbc.internal.session.SqlErrors;
+import java.sql.BatchUpdateException;
+import java.sql.SQLException;
+import java.sql.Types;
 import java.time.LocalDate;
 import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import org.apache.calcite.avatica.QueryState;
-import java.sql.Types;
-import java.sql.BatchUpdateException;
-import dev.cairn.jdbc.internal.session.Command;
-import dev.cairn.jdbc.internal.session.Outcome;
-import dev.cairn.jdbc.internal.session.SqlErrors;
-import java.util.Base64;
-import org.apache.calcite.avatica.remote.TypedValue;
 import org.apache.calcite.avatica.AvaticaParameter;
 import org.apache.calcite.avatica.AvaticaStatement;
-import dev.cairn.jdbc.internal.query.SqlValues;
-import java.sql.SQLException;
+import org.apache.calcite.avatica.QueryState;
+import org.apache.calcite.avatica.remote.TypedValue;
+import org.jspecify.annotations.Nullable;
+
 /** Runs Avatica's statements in the session. A result is one frame, whose rows are read as they are asked for. */
 final class StatementMeta extends CatalogMeta {
     StatementMeta(CairnConnection connection) {
@@ -31,7 +33,8 @@ final class StatementMeta extends CatalogMeta {
 
     @Override
     public StatementHandle prepare(ConnectionHandle connectionHandle, String sql, long maxRows) {
-        List<AvaticaParameter> parameters = IntStream.rangeClosed(1, Command.parse(sql).parameterCount())
+        List<AvaticaParameter> parameters = IntStream.rangeClosed(
+                        1, Command.parse(sql).parameterCount())
                 .mapToObj(i -> new AvaticaParameter(true, 0, 0, Types.OTHER, "ANY", Object.class.getName(), "?" + i))
                 .toList();
         StatementHandle handle = createStatement(connectionHandle);
@@ -46,7 +49,8 @@ final class StatementMeta extends CatalogMeta {
     }
 
     @Override
-    public ExecuteResult prepareAndExecute(StatementHandle handle, String sql, long maxRows, int frameRows, PrepareCallback callback) {
+    public ExecuteResult prepareAndExecute(
+            StatementHandle handle, String sql, long maxRows, int frameRows, PrepareCallback callback) {
         try {
             callback.clear();
             MetaResultSet result = run(handle, sql, List.of());
@@ -91,7 +95,8 @@ final class StatementMeta extends CatalogMeta {
                 counts[i] = ((Outcome.Count) outcome).rows();
             } catch (RuntimeException e) {
                 SQLException cause = SqlErrors.translate(e);
-                throw SqlErrors.unchecked(new BatchUpdateException(cause.getMessage(), cause.getSQLState(), 0, Arrays.copyOf(counts, i), cause));
+                throw SqlErrors.unchecked(new BatchUpdateException(
+                        cause.getMessage(), cause.getSQLState(), 0, Arrays.copyOf(counts, i), cause));
             }
         }
         return new ExecuteBatchResult(counts);
@@ -104,7 +109,8 @@ final class StatementMeta extends CatalogMeta {
             return MetaResultSet.count(handle.connectionId, handle.id, count.rows());
         }
         Cells cells = new Cells((Outcome.Rows) outcome, maxRows);
-        Signature signature = new Signature(cells.columns(), sql, List.of(), Map.of(), CursorFactory.ARRAY, StatementType.SELECT);
+        Signature signature =
+                new Signature(cells.columns(), sql, List.of(), Map.of(), CursorFactory.ARRAY, StatementType.SELECT);
         return MetaResultSet.create(handle.connectionId, handle.id, false, signature, new Frame(0, true, cells));
     }
 

@@ -5,6 +5,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
+
 /** How a table's rows are found. Its text is what EXPLAIN shows, and tells any two apart. */
 public sealed interface Access {
     Access ALL = new Scans(List.of(Scan.all().byBucket()));
@@ -13,7 +14,10 @@ public sealed interface Access {
     record Gets(List<List<Object>> keys) implements Access {
         @Override
         public String toString() {
-            return keys.isEmpty() ? "no rows" : (keys.size() == 1 ? "get " : "multi-get ") + keys.stream().map(Access::show).collect(Collectors.joining(", "));
+            return keys.isEmpty()
+                    ? "no rows"
+                    : (keys.size() == 1 ? "get " : "multi-get ")
+                            + keys.stream().map(Access::show).collect(Collectors.joining(", "));
         }
     }
 
@@ -21,7 +25,9 @@ public sealed interface Access {
     record Scans(List<Scan> scans) implements Access {
         @Override
         public String toString() {
-            return equals(ALL) ? "full scan" : "bounded scan " + scans.stream().map(Scans::bounds).collect(Collectors.joining(", "));
+            return equals(ALL)
+                    ? "full scan"
+                    : "bounded scan " + scans.stream().map(Scans::bounds).collect(Collectors.joining(", "));
         }
 
         private static String bounds(Scan scan) {
@@ -37,7 +43,9 @@ public sealed interface Access {
 
     private static String show(List<Object> parts) {
         return parts.stream()
-                .map(part -> part instanceof byte[] bytes ? "x'" + HexFormat.of().formatHex(bytes) + "'" : part instanceof String text ? "'" + text.replace("'", "''") + "'" : part.toString())
+                .map(part -> part instanceof byte[] bytes
+                        ? "x'" + HexFormat.of().formatHex(bytes) + "'"
+                        : part instanceof String text ? "'" + text.replace("'", "''") + "'" : part.toString())
                 .collect(Collectors.joining(", ", "(", ")"));
     }
 }

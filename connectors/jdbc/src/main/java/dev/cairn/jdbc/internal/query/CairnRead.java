@@ -2,19 +2,20 @@ package dev.cairn.jdbc.internal.query;
 
 import java.util.Arrays;
 import java.util.List;
-import org.apache.calcite.rel.RelWriter;
-import org.apache.calcite.adapter.enumerable.EnumerableRelImplementor;
-import org.apache.calcite.linq4j.tree.Blocks;
-import org.apache.calcite.rel.AbstractRelNode;
-import org.apache.calcite.linq4j.Enumerable;
-import org.apache.calcite.plan.RelOptCluster;
-import org.apache.calcite.rel.type.RelDataType;
-import org.apache.calcite.adapter.enumerable.PhysType;
-import org.apache.calcite.adapter.enumerable.EnumerableRel;
-import org.apache.calcite.adapter.enumerable.PhysTypeImpl;
 import org.apache.calcite.adapter.enumerable.EnumerableConvention;
+import org.apache.calcite.adapter.enumerable.EnumerableRel;
+import org.apache.calcite.adapter.enumerable.EnumerableRelImplementor;
 import org.apache.calcite.adapter.enumerable.JavaRowFormat;
+import org.apache.calcite.adapter.enumerable.PhysType;
+import org.apache.calcite.adapter.enumerable.PhysTypeImpl;
+import org.apache.calcite.linq4j.Enumerable;
+import org.apache.calcite.linq4j.tree.Blocks;
+import org.apache.calcite.plan.RelOptCluster;
+import org.apache.calcite.rel.AbstractRelNode;
+import org.apache.calcite.rel.RelWriter;
 import org.apache.calcite.rel.metadata.RelMetadataQuery;
+import org.apache.calcite.rel.type.RelDataType;
+
 /** The leaf of a plan, which reads some columns of some of a table's rows. */
 final class CairnRead extends AbstractRelNode implements EnumerableRel {
     final String table;
@@ -25,7 +26,14 @@ final class CairnRead extends AbstractRelNode implements EnumerableRel {
     final Access access;
     final long limit;
 
-    CairnRead(RelOptCluster cluster, String table, Relation relation, RelDataType rowType, List<String> columns, Access access, long limit) {
+    CairnRead(
+            RelOptCluster cluster,
+            String table,
+            Relation relation,
+            RelDataType rowType,
+            List<String> columns,
+            Access access,
+            long limit) {
         super(cluster, cluster.traitSetOf(EnumerableConvention.INSTANCE));
         this.table = table;
         this.relation = relation;
@@ -36,7 +44,14 @@ final class CairnRead extends AbstractRelNode implements EnumerableRel {
     }
 
     CairnRead withColumns(List<Integer> fields, RelDataType type) {
-        return new CairnRead(getCluster(), table, relation, type, fields.stream().map(columns::get).toList(), access, limit);
+        return new CairnRead(
+                getCluster(),
+                table,
+                relation,
+                type,
+                fields.stream().map(columns::get).toList(),
+                access,
+                limit);
     }
 
     CairnRead withRows(Access newAccess, long newLimit) {
@@ -54,7 +69,13 @@ final class CairnRead extends AbstractRelNode implements EnumerableRel {
 
     @Override
     public double estimateRowCount(RelMetadataQuery metadata) {
-        return Math.max(1, Math.min(limit, access instanceof Access.Gets gets ? gets.keys().size() : access.equals(Access.ALL) ? 10_000 : 100));
+        return Math.max(
+                1,
+                Math.min(
+                        limit,
+                        access instanceof Access.Gets gets
+                                ? gets.keys().size()
+                                : access.equals(Access.ALL) ? 10_000 : 100));
     }
 
     @Override

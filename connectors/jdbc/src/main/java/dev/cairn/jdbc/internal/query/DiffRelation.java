@@ -1,6 +1,5 @@
 package dev.cairn.jdbc.internal.query;
 
-import java.util.Map;
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Row;
 import dev.cairn.codec.Type;
@@ -11,12 +10,14 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import org.apache.calcite.linq4j.Enumerable;
-import org.apache.calcite.rel.type.RelDataTypeFactory;
-import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.linq4j.Linq4j;
+import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.rel.type.RelDataTypeFactory;
+import org.jspecify.annotations.Nullable;
+
 /** A diff as rows: what happened, the key, and each other column before and after. */
 public final class DiffRelation implements Relation {
     private final Diff<Row> diff;
@@ -25,16 +26,24 @@ public final class DiffRelation implements Relation {
 
     private DiffRelation(Diff<Row> diff) {
         this.diff = diff;
-        add(Column.required("_change", Type.STRING), change -> change.kind().name().toLowerCase(Locale.ROOT));
+        add(
+                Column.required("_change", Type.STRING),
+                change -> change.kind().name().toLowerCase(Locale.ROOT));
         List<Column> key = diff.schema().keyColumns();
         for (Column column : key) {
-            add(column, change -> change.after().or(change::before).orElseThrow().get(column.name()));
+            add(
+                    column,
+                    change -> change.after().or(change::before).orElseThrow().get(column.name()));
         }
         for (Column column : diff.schema().columns()) {
             if (!key.contains(column)) {
                 String name = column.name();
-                add(Column.nullable("old_" + name, column.type()), change -> change.before().map(row -> row.get(name)).orElse(null));
-                add(Column.nullable("new_" + name, column.type()), change -> change.after().map(row -> row.get(name)).orElse(null));
+                add(
+                        Column.nullable("old_" + name, column.type()),
+                        change -> change.before().map(row -> row.get(name)).orElse(null));
+                add(
+                        Column.nullable("new_" + name, column.type()),
+                        change -> change.after().map(row -> row.get(name)).orElse(null));
             }
         }
     }
@@ -57,7 +66,10 @@ public final class DiffRelation implements Relation {
 
     @Override
     public Enumerable<Object[]> rows(Access access, List<String> wanted, long limit) {
-        List<Function<Change<Row>, @Nullable Object>> chosen = wanted.stream().map(getters::get).toList();
-        return Linq4j.<Change<Row>>asEnumerable(diff::changes).select(change -> chosen.stream().map(getter -> getter.apply(change)).toArray());
+        List<Function<Change<Row>, @Nullable Object>> chosen =
+                wanted.stream().map(getters::get).toList();
+        return Linq4j.<Change<Row>>asEnumerable(diff::changes)
+                .select(change ->
+                        chosen.stream().map(getter -> getter.apply(change)).toArray());
     }
 }

@@ -1,15 +1,16 @@
 package dev.cairn.jdbc.internal.query;
 
-import java.util.Map;
+import com.google.common.collect.RangeSet;
 import dev.cairn.table.Scan;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
-import com.google.common.collect.RangeSet;
 import org.apache.calcite.plan.RelOptUtil;
-import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.sql.SqlKind;
+
 /**
  * A condition, split into the part that the key answers and the rest.
  *
@@ -36,8 +37,15 @@ record KeyCondition(Access access, List<RexNode> rest) {
                 }
             }
             List<KeyField.Span> spans = field.spans(values);
-            if (others.size() == rest.size() || (prefixes.size() > 1 && (long) prefixes.size() * spans.size() > MOST_COMBINATIONS)) {
-                return prefixes.get(0).isEmpty() ? alternatives(key, rest) : new KeyCondition(new Access.Scans(prefixes.stream().map(prefix -> Scan.prefix(prefix.toArray())).toList()), rest);
+            if (others.size() == rest.size()
+                    || (prefixes.size() > 1 && (long) prefixes.size() * spans.size() > MOST_COMBINATIONS)) {
+                return prefixes.get(0).isEmpty()
+                        ? alternatives(key, rest)
+                        : new KeyCondition(
+                                new Access.Scans(prefixes.stream()
+                                        .map(prefix -> Scan.prefix(prefix.toArray()))
+                                        .toList()),
+                                rest);
             }
             rest = others;
             if (spans.isEmpty()) {
@@ -46,7 +54,9 @@ record KeyCondition(Access access, List<RexNode> rest) {
             if (!spans.stream().allMatch(KeyField.Span::single)) {
                 return new KeyCondition(scans(prefixes, spans), rest);
             }
-            prefixes = prefixes.stream().flatMap(prefix -> spans.stream().map(span -> append(prefix, span.value()))).toList();
+            prefixes = prefixes.stream()
+                    .flatMap(prefix -> spans.stream().map(span -> append(prefix, span.value())))
+                    .toList();
         }
         return new KeyCondition(new Access.Gets(prefixes), rest);
     }
@@ -54,12 +64,23 @@ record KeyCondition(Access access, List<RexNode> rest) {
     /** Finds a term such as {@code (a, b) IN ((1, 2), (3, 4))}, each of whose alternatives names whole keys. */
     private static KeyCondition alternatives(List<KeyField> key, List<RexNode> terms) {
         for (RexNode term : terms) {
-            List<KeyCondition> options = term.isA(SqlKind.OR) ? RelOptUtil.disjunctions(term).stream().map(option -> of(key, option)).toList() : List.of();
+            List<KeyCondition> options = term.isA(SqlKind.OR)
+                    ? RelOptUtil.disjunctions(term).stream()
+                            .map(option -> of(key, option))
+                            .toList()
+                    : List.of();
             if (!options.isEmpty() && options.stream().allMatch(option -> option.access() instanceof Access.Gets)) {
                 Map<Object, List<Object>> distinct = new LinkedHashMap<>();
-                options.forEach(option -> ((Access.Gets) option.access()).keys().forEach(parts -> distinct.put(SqlValues.toSql(parts), parts)));
-                boolean exact = options.stream().allMatch(option -> option.rest().isEmpty());
-                return new KeyCondition(new Access.Gets(List.copyOf(distinct.values())), terms.stream().filter(other -> !exact || !other.equals(term)).toList());
+                options.forEach(option -> ((Access.Gets) option.access())
+                        .keys()
+                        .forEach(parts -> distinct.put(SqlValues.toSql(parts), parts)));
+                boolean exact =
+                        options.stream().allMatch(option -> option.rest().isEmpty());
+                return new KeyCondition(
+                        new Access.Gets(List.copyOf(distinct.values())),
+                        terms.stream()
+                                .filter(other -> !exact || !other.equals(term))
+                                .toList());
             }
         }
         return new KeyCondition(Access.ALL, terms);

@@ -1,6 +1,12 @@
 package dev.cairn.jdbc.internal.query;
 
-import java.util.concurrent.TimeUnit;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.BoundType;
+import com.google.common.collect.Range;
+import com.google.common.collect.RangeSet;
+import com.google.common.collect.TreeRangeSet;
 import dev.cairn.codec.Type;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -10,22 +16,18 @@ import java.time.LocalDate;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
-import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-import org.apache.calcite.sql.SqlKind;
-import org.apache.calcite.rex.RexCall;
-import org.apache.calcite.rex.RexNode;
-import com.google.common.collect.RangeSet;
-import com.google.common.collect.Range;
-import org.apache.calcite.sql.type.SqlTypeUtil;
-import com.google.common.collect.TreeRangeSet;
-import org.apache.calcite.sql.type.SqlTypeName;
-import org.apache.calcite.rel.type.RelDataType;
+import java.util.concurrent.TimeUnit;
 import org.apache.calcite.avatica.util.ByteString;
-import org.apache.calcite.rex.RexLiteral;
+import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.rex.RexCall;
 import org.apache.calcite.rex.RexInputRef;
-import com.google.common.collect.BoundType;
+import org.apache.calcite.rex.RexLiteral;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.sql.type.SqlTypeName;
+import org.apache.calcite.sql.type.SqlTypeUtil;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The values of one key field that a condition allows. They are worked out in SQL's terms, with every number, date and time
  * as a {@link BigDecimal}, and only then rounded inwards to the field's type. So {@code id < 2.5} is exact on integers.
@@ -48,7 +50,8 @@ final class KeyField {
     }
 
     /** Exactly the values for which a condition is true, or null if it is not a matter of this field and constants. */
-    @Nullable RangeSet<Comparable> allowed(RexNode condition) {
+    @Nullable
+    RangeSet<Comparable> allowed(RexNode condition) {
         if (type.equals(Type.BOOLEAN) && condition instanceof RexInputRef ref && ref.getIndex() == input) {
             return TreeRangeSet.create(List.of(Range.<Comparable>singleton(BigDecimal.ONE)));
         }
@@ -60,7 +63,9 @@ final class KeyField {
             case EQUALS, NOT_EQUALS, LESS_THAN, LESS_THAN_OR_EQUAL, GREATER_THAN, GREATER_THAN_OR_EQUAL -> {
                 RexNode left = call.getOperands().get(0);
                 RexNode right = call.getOperands().get(1);
-                yield left instanceof RexLiteral ? compare(call.getKind().reverse(), right, left) : compare(call.getKind(), left, right);
+                yield left instanceof RexLiteral
+                        ? compare(call.getKind().reverse(), right, left)
+                        : compare(call.getKind(), left, right);
             }
             default -> null;
         };
@@ -84,12 +89,20 @@ final class KeyField {
         if (value == null || !isField(field)) {
             return null;
         }
-        boolean approximate = SqlTypeUtil.isApproximateNumeric(field.getType()) || SqlTypeUtil.isApproximateNumeric(constant.getType());
-        if (approximate && !(isInteger() && isDouble(field) && isDouble(constant) && ((BigDecimal) value).abs().compareTo(EXACT_IN_DOUBLE) < 0)) {
+        boolean approximate = SqlTypeUtil.isApproximateNumeric(field.getType())
+                || SqlTypeUtil.isApproximateNumeric(constant.getType());
+        if (approximate
+                && !(isInteger()
+                        && isDouble(field)
+                        && isDouble(constant)
+                        && ((BigDecimal) value).abs().compareTo(EXACT_IN_DOUBLE) < 0)) {
             return null;
         }
         boolean ordering = kind != SqlKind.EQUALS && kind != SqlKind.NOT_EQUALS;
-        if (value instanceof String text && !(ordering || kind == SqlKind.NOT_EQUALS ? sortsAlike(text) : UTF_8.newEncoder().canEncode(text))) {
+        if (value instanceof String text
+                && !(ordering || kind == SqlKind.NOT_EQUALS
+                        ? sortsAlike(text)
+                        : UTF_8.newEncoder().canEncode(text))) {
             return null;
         }
         Range<Comparable> range = switch (kind) {
@@ -124,9 +137,13 @@ final class KeyField {
         RelDataType from = operand.getType();
         RelDataType to = node.getType();
         boolean keeps = from.getSqlTypeName() == SqlTypeName.DECIMAL || to.getSqlTypeName() == SqlTypeName.DECIMAL
-                ? SqlTypeUtil.isExactNumeric(from) && to.getSqlTypeName() == SqlTypeName.DECIMAL && to.getScale() >= from.getScale() && to.getPrecision() - to.getScale() >= from.getPrecision() - from.getScale()
+                ? SqlTypeUtil.isExactNumeric(from)
+                        && to.getSqlTypeName() == SqlTypeName.DECIMAL
+                        && to.getScale() >= from.getScale()
+                        && to.getPrecision() - to.getScale() >= from.getPrecision() - from.getScale()
                 : SqlTypeUtil.isIntType(from)
-                        ? to.getSqlTypeName() == SqlTypeName.DOUBLE || (SqlTypeUtil.isIntType(to) && to.getPrecision() >= from.getPrecision())
+                        ? to.getSqlTypeName() == SqlTypeName.DOUBLE
+                                || (SqlTypeUtil.isIntType(to) && to.getPrecision() >= from.getPrecision())
                         : from.getSqlTypeName() == to.getSqlTypeName() && from.getPrecision() == to.getPrecision();
         return keeps && isField(operand);
     }
@@ -141,13 +158,17 @@ final class KeyField {
                 }
                 yield SqlTypeUtil.isExactNumeric(literal.getType()) ? literal.getValueAs(BigDecimal.class) : null;
             }
-            case BOOLEAN -> sql == SqlTypeName.BOOLEAN ? literal.isAlwaysTrue() ? BigDecimal.ONE : BigDecimal.ZERO : null;
+            case BOOLEAN ->
+                sql == SqlTypeName.BOOLEAN ? literal.isAlwaysTrue() ? BigDecimal.ONE : BigDecimal.ZERO : null;
             case DATE -> sql == SqlTypeName.DATE ? number(literal, Integer.class) : null;
             case TIME -> sql == SqlTypeName.TIME ? number(literal, Integer.class) : null;
             case TIMESTAMP -> sql == SqlTypeName.TIMESTAMP ? number(literal, Long.class) : null;
             case INSTANT -> sql == SqlTypeName.TIMESTAMP_WITH_LOCAL_TIME_ZONE ? number(literal, Long.class) : null;
             case STRING -> SqlTypeUtil.isCharacter(literal.getType()) ? literal.getValueAs(String.class) : null;
-            case UUID -> SqlTypeUtil.isCharacter(literal.getType()) ? uuid(requireNonNull(literal.getValueAs(String.class))) : null;
+            case UUID ->
+                SqlTypeUtil.isCharacter(literal.getType())
+                        ? uuid(requireNonNull(literal.getValueAs(String.class)))
+                        : null;
             case BYTES -> literal.getValue() instanceof ByteString bytes ? bytes : null;
             default -> null;
         };
@@ -162,14 +183,22 @@ final class KeyField {
     }
 
     /** A run of the field's values, in Cairn's class for them. A null end is open. */
-    record Span(@Nullable Object low, boolean lowIncluded, @Nullable Object high, boolean highIncluded, boolean single) {
+    record Span(
+            @Nullable Object low,
+            boolean lowIncluded,
+            @Nullable Object high,
+            boolean highIncluded,
+            boolean single) {
         Object value() {
             return requireNonNull(low);
         }
     }
 
     List<Span> spans(RangeSet<Comparable> values) {
-        return values.asRanges().stream().map(this::span).filter(Objects::nonNull).toList();
+        return values.asRanges().stream()
+                .map(this::span)
+                .filter(Objects::nonNull)
+                .toList();
     }
 
     private @Nullable Span span(Range<Comparable> range) {
@@ -182,8 +211,22 @@ final class KeyField {
         }
         int scale = type instanceof Type.DecimalType decimal ? decimal.scale() : 0;
         BigDecimal step = BigDecimal.valueOf(1, scale);
-        BigDecimal first = low == null ? least() : least().max(lowIncluded ? ((BigDecimal) low).setScale(scale, RoundingMode.CEILING) : ((BigDecimal) low).setScale(scale, RoundingMode.FLOOR).add(step));
-        BigDecimal last = high == null ? most() : most().min(highIncluded ? ((BigDecimal) high).setScale(scale, RoundingMode.FLOOR) : ((BigDecimal) high).setScale(scale, RoundingMode.CEILING).subtract(step));
+        BigDecimal first = low == null
+                ? least()
+                : least().max(
+                                lowIncluded
+                                        ? ((BigDecimal) low).setScale(scale, RoundingMode.CEILING)
+                                        : ((BigDecimal) low)
+                                                .setScale(scale, RoundingMode.FLOOR)
+                                                .add(step));
+        BigDecimal last = high == null
+                ? most()
+                : most().min(
+                                highIncluded
+                                        ? ((BigDecimal) high).setScale(scale, RoundingMode.FLOOR)
+                                        : ((BigDecimal) high)
+                                                .setScale(scale, RoundingMode.CEILING)
+                                                .subtract(step));
         if (first.compareTo(last) > 0) {
             return null;
         }
@@ -193,11 +236,15 @@ final class KeyField {
             // One of SQL's milliseconds holds many keys.
             return new Span(start, true, toEnd ? null : value(last.add(step)), false, false);
         }
-        return first.compareTo(last) == 0 ? new Span(value(first), true, value(first), true, true) : new Span(start, true, toEnd ? null : value(last), true, false);
+        return first.compareTo(last) == 0
+                ? new Span(value(first), true, value(first), true, true)
+                : new Span(start, true, toEnd ? null : value(last), true, false);
     }
 
     private @Nullable Object text(@Nullable Comparable value) {
-        return value instanceof ByteString bytes ? bytes.getBytes() : value instanceof String text && type.equals(Type.UUID) ? UUID.fromString(text) : value;
+        return value instanceof ByteString bytes
+                ? bytes.getBytes()
+                : value instanceof String text && type.equals(Type.UUID) ? UUID.fromString(text) : value;
     }
 
     private boolean isInteger() {
@@ -208,14 +255,15 @@ final class KeyField {
         if (type instanceof Type.DecimalType decimal) {
             return new BigDecimal(BigInteger.TEN.pow(decimal.precision()).subtract(BigInteger.ONE), decimal.scale());
         }
-        return BigDecimal.valueOf(switch (type.kind()) {
-            case BOOLEAN -> 1;
-            case INT8 -> Byte.MAX_VALUE;
-            case INT16 -> Short.MAX_VALUE;
-            case INT32, DATE -> Integer.MAX_VALUE;
-            case TIME -> TimeUnit.DAYS.toMillis(1) - 1;
-            default -> Long.MAX_VALUE;
-        });
+        return BigDecimal.valueOf(
+                switch (type.kind()) {
+                    case BOOLEAN -> 1;
+                    case INT8 -> Byte.MAX_VALUE;
+                    case INT16 -> Short.MAX_VALUE;
+                    case INT32, DATE -> Integer.MAX_VALUE;
+                    case TIME -> TimeUnit.DAYS.toMillis(1) - 1;
+                    default -> Long.MAX_VALUE;
+                });
     }
 
     private BigDecimal least() {

@@ -1,27 +1,28 @@
 package dev.cairn.jdbc.internal.query;
 
 import java.util.List;
-import org.apache.calcite.sql2rel.ConvertToChecked;
+import org.apache.calcite.adapter.enumerable.EnumerableConvention;
+import org.apache.calcite.adapter.enumerable.EnumerableRel;
+import org.apache.calcite.adapter.enumerable.EnumerableRules;
+import org.apache.calcite.plan.RelOptCluster;
+import org.apache.calcite.plan.RelOptPlanner;
+import org.apache.calcite.plan.RelOptRule;
+import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.plan.RelTraitSet;
 import org.apache.calcite.plan.hep.HepPlanner;
+import org.apache.calcite.plan.hep.HepProgram;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.RelRoot;
+import org.apache.calcite.rel.core.RelFactories;
+import org.apache.calcite.rel.metadata.DefaultRelMetadataProvider;
+import org.apache.calcite.rel.rules.CoreRules;
+import org.apache.calcite.sql2rel.ConvertToChecked;
 import org.apache.calcite.sql2rel.RelDecorrelator;
 import org.apache.calcite.sql2rel.RelFieldTrimmer;
-import org.apache.calcite.rel.core.RelFactories;
-import org.apache.calcite.rel.RelNode;
-import org.apache.calcite.rel.rules.CoreRules;
-import org.apache.calcite.plan.RelOptRule;
 import org.apache.calcite.tools.Program;
 import org.apache.calcite.tools.Programs;
-import org.apache.calcite.plan.RelOptCluster;
-import org.apache.calcite.rel.metadata.DefaultRelMetadataProvider;
-import org.apache.calcite.rel.RelRoot;
-import org.apache.calcite.adapter.enumerable.EnumerableRules;
-import org.apache.calcite.plan.RelOptUtil;
-import org.apache.calcite.adapter.enumerable.EnumerableRel;
-import org.apache.calcite.plan.RelOptPlanner;
-import org.apache.calcite.adapter.enumerable.EnumerableConvention;
-import org.apache.calcite.plan.RelTraitSet;
 import org.apache.calcite.tools.RelBuilder;
-import org.apache.calcite.plan.hep.HepProgram;
+
 /** Moves conditions down to their tables, narrows the reads, and then lets Calcite choose how to run the rest. */
 final class Optimizer {
     private static final List<RelOptRule> TO_THE_TABLES = List.of(
@@ -53,13 +54,15 @@ final class Optimizer {
         // Both hold their inputs sorted in memory, which gains nothing here.
         planner.removeRule(EnumerableRules.ENUMERABLE_MERGE_JOIN_RULE);
         planner.removeRule(EnumerableRules.ENUMERABLE_MERGE_UNION_RULE);
-        RelTraitSet traits = plan.getTraitSet().replace(EnumerableConvention.INSTANCE).simplify();
+        RelTraitSet traits =
+                plan.getTraitSet().replace(EnumerableConvention.INSTANCE).simplify();
         planner.setRoot(planner.changeTraits(planner.register(plan, null), traits));
         return (EnumerableRel) run(Programs.calc(DefaultRelMetadataProvider.INSTANCE), planner.findBestExp());
     }
 
     private static RelNode rewrite(RelNode plan, List<RelOptRule> rules) {
-        HepPlanner planner = new HepPlanner(HepProgram.builder().addRuleCollection(rules).build());
+        HepPlanner planner =
+                new HepPlanner(HepProgram.builder().addRuleCollection(rules).build());
         planner.setExecutor(plan.getCluster().getPlanner().getExecutor());
         planner.setRoot(plan);
         return planner.findBestExp();

@@ -1,52 +1,53 @@
 package dev.cairn.jdbc.internal.query;
 
-import java.util.Map;
 import dev.cairn.table.Results;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.NoSuchElementException;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
-import org.apache.calcite.sql.validate.SqlConformance;
-import org.apache.calcite.sql.fun.SqlStdOperatorTable;
-import org.apache.calcite.sql.validate.SqlValidator;
-import org.apache.calcite.runtime.CalciteContextException;
-import org.apache.calcite.schema.SchemaPlus;
-import org.apache.calcite.sql.SqlNode;
-import org.apache.calcite.DataContext;
-import org.apache.calcite.linq4j.Enumerator;
-import org.apache.calcite.rel.type.TimeFrames;
-import org.apache.calcite.sql.parser.SqlParser;
-import org.apache.calcite.sql.parser.SqlParseException;
-import org.apache.calcite.plan.volcano.VolcanoPlanner;
-import org.apache.calcite.rex.RexExecutorImpl;
-import org.apache.calcite.schema.impl.AbstractTable;
 import java.util.TimeZone;
-import org.apache.calcite.sql2rel.SqlToRelConverter;
-import org.apache.calcite.plan.ConventionTraitDef;
-import org.apache.calcite.sql.validate.SqlValidatorUtil;
-import org.apache.calcite.adapter.java.JavaTypeFactory;
-import org.apache.calcite.jdbc.CalciteSchema;
-import org.apache.calcite.rel.type.RelDataTypeFactory;
-import org.apache.calcite.config.CalciteConnectionConfig;
-import org.apache.calcite.plan.RelOptCluster;
-import org.apache.calcite.rel.type.RelDataType;
-import org.apache.calcite.rex.RexBuilder;
-import org.apache.calcite.rel.RelRoot;
-import org.apache.calcite.plan.Contexts;
-import org.apache.calcite.plan.RelOptUtil;
+import java.util.function.Supplier;
+import org.apache.calcite.DataContext;
 import org.apache.calcite.adapter.enumerable.EnumerableInterpretable;
+import org.apache.calcite.adapter.enumerable.EnumerableRel;
+import org.apache.calcite.adapter.java.JavaTypeFactory;
 import org.apache.calcite.avatica.util.Casing;
+import org.apache.calcite.config.CalciteConnectionConfig;
+import org.apache.calcite.config.CalciteConnectionProperty;
+import org.apache.calcite.jdbc.CalciteSchema;
+import org.apache.calcite.linq4j.Enumerator;
+import org.apache.calcite.linq4j.Linq4j;
+import org.apache.calcite.linq4j.QueryProvider;
+import org.apache.calcite.plan.Contexts;
+import org.apache.calcite.plan.ConventionTraitDef;
+import org.apache.calcite.plan.RelOptCluster;
+import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.plan.volcano.VolcanoPlanner;
 import org.apache.calcite.prepare.CalciteCatalogReader;
 import org.apache.calcite.rel.RelCollationTraitDef;
-import org.apache.calcite.adapter.enumerable.EnumerableRel;
-import org.apache.calcite.linq4j.QueryProvider;
-import org.apache.calcite.sql.validate.SqlConformanceEnum;
+import org.apache.calcite.rel.RelRoot;
+import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.rel.type.RelDataTypeFactory;
+import org.apache.calcite.rel.type.TimeFrames;
+import org.apache.calcite.rex.RexBuilder;
+import org.apache.calcite.rex.RexExecutorImpl;
 import org.apache.calcite.runtime.Bindable;
-import org.apache.calcite.linq4j.Linq4j;
-import org.apache.calcite.config.CalciteConnectionProperty;
+import org.apache.calcite.runtime.CalciteContextException;
+import org.apache.calcite.schema.SchemaPlus;
+import org.apache.calcite.schema.impl.AbstractTable;
+import org.apache.calcite.sql.SqlNode;
+import org.apache.calcite.sql.fun.SqlStdOperatorTable;
+import org.apache.calcite.sql.parser.SqlParseException;
+import org.apache.calcite.sql.parser.SqlParser;
+import org.apache.calcite.sql.validate.SqlConformance;
+import org.apache.calcite.sql.validate.SqlConformanceEnum;
+import org.apache.calcite.sql.validate.SqlValidator;
+import org.apache.calcite.sql.validate.SqlValidatorUtil;
+import org.apache.calcite.sql2rel.SqlToRelConverter;
 import org.apache.calcite.sql2rel.StandardConvertletTable;
+import org.jspecify.annotations.Nullable;
+
 /** A query that Calcite has validated, ready to be explained or run once. */
 public final class Plan {
     private static final SqlConformance DIALECT = SqlConformanceEnum.LENIENT;
@@ -69,7 +70,8 @@ public final class Plan {
             return SqlParser.create(sql, PARSER).parseStmt();
         } catch (SqlParseException e) {
             // The rest of the message lists hundreds of tokens.
-            throw new CalciteContextException(String.valueOf(e.getMessage()).lines().findFirst().orElse(""), e);
+            throw new CalciteContextException(
+                    String.valueOf(e.getMessage()).lines().findFirst().orElse(""), e);
         }
     }
 
@@ -78,10 +80,19 @@ public final class Plan {
         JavaTypeFactory types = SqlTypes.factory();
         CalciteSchema schema = CalciteSchema.createRootSchema(false, false);
         tables.forEach((name, relation) -> schema.add(name, new NamedTable(relation)));
-        boolean caseMatters = tables.keySet().stream().map(name -> name.toLowerCase(Locale.ROOT)).distinct().count() < tables.size();
-        CalciteConnectionConfig config = CalciteConnectionConfig.DEFAULT.set(CalciteConnectionProperty.CASE_SENSITIVE, Boolean.toString(caseMatters));
+        boolean caseMatters = tables.keySet().stream()
+                        .map(name -> name.toLowerCase(Locale.ROOT))
+                        .distinct()
+                        .count()
+                < tables.size();
+        CalciteConnectionConfig config = CalciteConnectionConfig.DEFAULT.set(
+                CalciteConnectionProperty.CASE_SENSITIVE, Boolean.toString(caseMatters));
         CalciteCatalogReader catalog = new CalciteCatalogReader(schema, List.of(), types, config);
-        SqlValidator validator = SqlValidatorUtil.newValidator(SqlStdOperatorTable.instance(), catalog, types, SqlValidator.Config.DEFAULT.withConformance(DIALECT).withIdentifierExpansion(true));
+        SqlValidator validator = SqlValidatorUtil.newValidator(
+                SqlStdOperatorTable.instance(),
+                catalog,
+                types,
+                SqlValidator.Config.DEFAULT.withConformance(DIALECT).withIdentifierExpansion(true));
 
         Variables variables = new Variables(schema.plus(), types);
         VolcanoPlanner planner = new VolcanoPlanner(Contexts.of(config));
@@ -90,8 +101,10 @@ public final class Plan {
         planner.setExecutor(new RexExecutorImpl(variables));
         RelOptCluster cluster = RelOptCluster.create(planner, new RexBuilder(types));
         // IN lists stay conditions, however long, since as joins they could not become gets.
-        SqlToRelConverter.Config conversion = SqlToRelConverter.config().withExpand(false).withInSubQueryThreshold(Integer.MAX_VALUE);
-        SqlToRelConverter converter = new SqlToRelConverter(null, validator, catalog, cluster, StandardConvertletTable.INSTANCE, conversion);
+        SqlToRelConverter.Config conversion =
+                SqlToRelConverter.config().withExpand(false).withInSubQueryThreshold(Integer.MAX_VALUE);
+        SqlToRelConverter converter =
+                new SqlToRelConverter(null, validator, catalog, cluster, StandardConvertletTable.INSTANCE, conversion);
         return new Plan(converter.convertQuery(validator.validate(query), false, true), variables);
     }
 

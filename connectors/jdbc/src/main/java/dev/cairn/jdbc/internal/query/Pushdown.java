@@ -1,29 +1,38 @@
 package dev.cairn.jdbc.internal.query;
 
+import static java.util.Objects.requireNonNull;
+
 import java.math.BigDecimal;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import org.apache.calcite.rex.RexNode;
-import org.apache.calcite.rex.RexShuttle;
-import org.apache.calcite.rel.core.Filter;
-import org.apache.calcite.rex.RexUtil;
-import org.apache.calcite.rel.core.TableScan;
+import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.rel.RelHomogeneousShuttle;
 import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Filter;
 import org.apache.calcite.rel.core.Project;
 import org.apache.calcite.rel.core.Sort;
+import org.apache.calcite.rel.core.TableScan;
 import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rex.RexBuilder;
-import org.apache.calcite.plan.RelOptUtil;
-import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexInputRef;
-import org.apache.calcite.rel.RelHomogeneousShuttle;
+import org.apache.calcite.rex.RexLiteral;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexShuttle;
+import org.apache.calcite.rex.RexUtil;
+import org.jspecify.annotations.Nullable;
+
 /** Replaces each table scan by a read, and moves into it the projections, key conditions and limits above it. */
 final class Pushdown extends RelHomogeneousShuttle {
     @Override
     public RelNode visit(TableScan scan) {
         Relation relation = scan.getTable().unwrapOrThrow(Plan.NamedTable.class).relation();
-        return new CairnRead(scan.getCluster(), String.join(".", scan.getTable().getQualifiedName()), relation, scan.getRowType(), scan.getRowType().getFieldNames(), Access.ALL, Long.MAX_VALUE);
+        return new CairnRead(
+                scan.getCluster(),
+                String.join(".", scan.getTable().getQualifiedName()),
+                relation,
+                scan.getRowType(),
+                scan.getRowType().getFieldNames(),
+                Access.ALL,
+                Long.MAX_VALUE);
     }
 
     @Override
@@ -32,10 +41,15 @@ final class Pushdown extends RelHomogeneousShuttle {
         if (node instanceof Project project && project.getInput() instanceof CairnRead read) {
             return project(project, read);
         }
-        if (node instanceof Filter filter && filter.getInput() instanceof CairnRead read && read.access.equals(Access.ALL) && read.limit == Long.MAX_VALUE) {
+        if (node instanceof Filter filter
+                && filter.getInput() instanceof CairnRead read
+                && read.access.equals(Access.ALL)
+                && read.limit == Long.MAX_VALUE) {
             return filter(filter, read);
         }
-        if (node instanceof Sort sort && sort.getCollation().getFieldCollations().isEmpty() && sort.fetch instanceof RexLiteral) {
+        if (node instanceof Sort sort
+                && sort.getCollation().getFieldCollations().isEmpty()
+                && sort.fetch instanceof RexLiteral) {
             BigDecimal rows = count(sort.fetch).add(count(sort.offset)).min(BigDecimal.valueOf(Long.MAX_VALUE));
             return sort.copy(sort.getTraitSet(), List.of(limit(sort.getInput(), rows.longValue())));
         }
@@ -43,16 +57,28 @@ final class Pushdown extends RelHomogeneousShuttle {
     }
 
     private static BigDecimal count(@Nullable RexNode node) {
-        return node instanceof RexLiteral literal ? requireNonNull(literal.getValueAs(BigDecimal.class)) : BigDecimal.ZERO;
+        return node instanceof RexLiteral literal
+                ? requireNonNull(literal.getValueAs(BigDecimal.class))
+                : BigDecimal.ZERO;
     }
 
     private static RelNode project(Project project, CairnRead read) {
-        if (!project.getProjects().isEmpty() && project.getProjects().stream().allMatch(RexInputRef.class::isInstance)) {
-            return read.withColumns(project.getProjects().stream().map(ref -> ((RexInputRef) ref).getIndex()).toList(), project.getRowType());
+        if (!project.getProjects().isEmpty()
+                && project.getProjects().stream().allMatch(RexInputRef.class::isInstance)) {
+            return read.withColumns(
+                    project.getProjects().stream()
+                            .map(ref -> ((RexInputRef) ref).getIndex())
+                            .toList(),
+                    project.getRowType());
         }
-        List<Integer> used = RelOptUtil.InputFinder.bits(project.getProjects(), null).asList();
+        List<Integer> used =
+                RelOptUtil.InputFinder.bits(project.getProjects(), null).asList();
         List<Integer> fields = used.isEmpty() ? List.of(0) : used;
-        RelDataType type = project.getCluster().getTypeFactory().createStructType(fields.stream().map(read.getRowType().getFieldList()::get).toList());
+        RelDataType type = project.getCluster()
+                .getTypeFactory()
+                .createStructType(fields.stream()
+                        .map(read.getRowType().getFieldList()::get)
+                        .toList());
         List<RexNode> shifted = new RexShuttle() {
             @Override
             public RexNode visitInputRef(RexInputRef ref) {
@@ -63,7 +89,9 @@ final class Pushdown extends RelHomogeneousShuttle {
     }
 
     private static RelNode filter(Filter filter, CairnRead read) {
-        List<KeyField> key = read.relation.key().stream().map(column -> new KeyField(column.type(), read.columns.indexOf(column.name()))).toList();
+        List<KeyField> key = read.relation.key().stream()
+                .map(column -> new KeyField(column.type(), read.columns.indexOf(column.name())))
+                .toList();
         if (key.isEmpty()) {
             return filter;
         }
@@ -73,7 +101,12 @@ final class Pushdown extends RelHomogeneousShuttle {
             return filter;
         }
         CairnRead narrowed = read.withRows(split.access(), read.limit);
-        return split.rest().isEmpty() ? narrowed : filter.copy(filter.getTraitSet(), narrowed, RexUtil.flatten(rex, RexUtil.composeConjunction(rex, split.rest())));
+        return split.rest().isEmpty()
+                ? narrowed
+                : filter.copy(
+                        filter.getTraitSet(),
+                        narrowed,
+                        RexUtil.flatten(rex, RexUtil.composeConjunction(rex, split.rest())));
     }
 
     private static RelNode limit(RelNode node, long rows) {

@@ -3,8 +3,9 @@ package dev.cairn.jdbc.internal.query;
 import dev.cairn.codec.Column;
 import java.util.List;
 import org.apache.calcite.linq4j.Enumerable;
-import org.apache.calcite.rel.type.RelDataTypeFactory;
 import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.rel.type.RelDataTypeFactory;
+
 /** Something that a query can read as a table. */
 public interface Relation {
     RelDataType rowType(RelDataTypeFactory types);

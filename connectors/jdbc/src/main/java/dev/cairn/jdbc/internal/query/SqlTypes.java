@@ -1,20 +1,22 @@
 package dev.cairn.jdbc.internal.query;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Type;
 import dev.cairn.errors.InvalidInputException;
+import java.nio.charset.Charset;
 import java.util.List;
 import java.util.UUID;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-import org.apache.calcite.rel.type.RelDataTypeSystem;
-import java.nio.charset.Charset;
-import org.apache.calcite.rel.type.RelDataTypeSystemImpl;
-import org.apache.calcite.rel.type.RelDataTypeFactory;
-import org.apache.calcite.sql.type.SqlTypeName;
-import org.apache.calcite.sql.type.SqlTypeUtil;
 import org.apache.calcite.jdbc.JavaTypeFactoryImpl;
 import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.rel.type.RelDataTypeFactory;
+import org.apache.calcite.rel.type.RelDataTypeSystem;
+import org.apache.calcite.rel.type.RelDataTypeSystemImpl;
+import org.apache.calcite.sql.type.SqlTypeName;
+import org.apache.calcite.sql.type.SqlTypeUtil;
+
 /** Maps Cairn's types to SQL's, and back. */
 public final class SqlTypes {
     /** Enough for any two of Cairn's decimals to be compared or multiplied exactly. */
@@ -54,13 +56,17 @@ public final class SqlTypes {
             if (!SqlTypeUtil.isIntType(argument)) {
                 return super.deriveSumType(types, argument);
             }
-            RelDataType sum = argument.getSqlTypeName() == SqlTypeName.BIGINT ? types.createSqlType(SqlTypeName.DECIMAL, STORED_DIGITS, 0) : types.createSqlType(SqlTypeName.BIGINT);
+            RelDataType sum = argument.getSqlTypeName() == SqlTypeName.BIGINT
+                    ? types.createSqlType(SqlTypeName.DECIMAL, STORED_DIGITS, 0)
+                    : types.createSqlType(SqlTypeName.BIGINT);
             return types.createTypeWithNullability(sum, argument.isNullable());
         }
 
         @Override
         public RelDataType deriveAvgAggType(RelDataTypeFactory types, RelDataType argument) {
-            return SqlTypeUtil.isIntType(argument) ? types.createTypeWithNullability(types.createSqlType(SqlTypeName.DOUBLE), argument.isNullable()) : super.deriveAvgAggType(types, argument);
+            return SqlTypeUtil.isIntType(argument)
+                    ? types.createTypeWithNullability(types.createSqlType(SqlTypeName.DOUBLE), argument.isNullable())
+                    : super.deriveAvgAggType(types, argument);
         }
     };
 
@@ -87,7 +93,9 @@ public final class SqlTypes {
 
     static RelDataType row(RelDataTypeFactory types, List<Column> columns) {
         return types.createStructType(
-                columns.stream().map(column -> of(types, column.type(), column.nullable())).toList(),
+                columns.stream()
+                        .map(column -> of(types, column.type(), column.nullable()))
+                        .toList(),
                 columns.stream().map(Column::name).toList());
     }
 
@@ -100,7 +108,9 @@ public final class SqlTypes {
             case INT64 -> types.createSqlType(SqlTypeName.BIGINT);
             case FLOAT32 -> types.createSqlType(SqlTypeName.REAL);
             case FLOAT64 -> types.createSqlType(SqlTypeName.DOUBLE);
-            case DECIMAL -> types.createSqlType(SqlTypeName.DECIMAL, ((Type.DecimalType) type).precision(), ((Type.DecimalType) type).scale());
+            case DECIMAL ->
+                types.createSqlType(
+                        SqlTypeName.DECIMAL, ((Type.DecimalType) type).precision(), ((Type.DecimalType) type).scale());
             case DATE -> types.createSqlType(SqlTypeName.DATE);
             case TIME -> types.createSqlType(SqlTypeName.TIME, MILLIS);
             case TIMESTAMP -> types.createSqlType(SqlTypeName.TIMESTAMP, MILLIS);
@@ -140,8 +150,13 @@ public final class SqlTypes {
             case CHAR, VARCHAR -> Type.STRING;
             case BINARY, VARBINARY -> Type.BYTES;
             case ARRAY -> new Type.ListType(toCairn(requireNonNull(type.getComponentType())), true);
-            case MAP -> new Type.MapType(toCairn(requireNonNull(type.getKeyType())), toCairn(requireNonNull(type.getValueType())), true);
-            case ROW -> new Type.StructType(type.getFieldList().stream().map(field -> Column.nullable(field.getName(), toCairn(field.getType()))).toList());
+            case MAP ->
+                new Type.MapType(
+                        toCairn(requireNonNull(type.getKeyType())), toCairn(requireNonNull(type.getValueType())), true);
+            case ROW ->
+                new Type.StructType(type.getFieldList().stream()
+                        .map(field -> Column.nullable(field.getName(), toCairn(field.getType())))
+                        .toList());
             default -> throw new InvalidInputException("Cairn has no type for " + type);
         };
     }

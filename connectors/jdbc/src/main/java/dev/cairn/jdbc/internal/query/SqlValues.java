@@ -1,7 +1,7 @@
 package dev.cairn.jdbc.internal.query;
 
-import java.util.Map;
-import java.util.concurrent.TimeUnit;
+import static java.util.Objects.requireNonNull;
+
 import dev.cairn.codec.Row;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -13,12 +13,14 @@ import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.avatica.util.ByteString;
+import org.apache.calcite.rel.type.RelDataType;
+import org.jspecify.annotations.Nullable;
+
 /** Converts values between Cairn's classes and those that Calcite computes with, in which time is whole milliseconds. */
 public final class SqlValues {
     private static final long NANOS_PER_MILLI = 1_000_000;
@@ -55,7 +57,9 @@ public final class SqlValues {
             map.forEach((key, item) -> converted.put(toSql(key), toSql(item)));
             return converted;
         } else if (value instanceof Row row) {
-            return IntStream.range(0, row.names().size()).mapToObj(i -> toSql(row.get(i))).toArray();
+            return IntStream.range(0, row.names().size())
+                    .mapToObj(i -> toSql(row.get(i)))
+                    .toArray();
         }
         return value;
     }
@@ -71,16 +75,25 @@ public final class SqlValues {
             case BIGINT -> (Object) ((Number) value).longValue();
             case REAL -> (Object) ((Number) value).floatValue();
             case FLOAT, DOUBLE -> (Object) ((Number) value).doubleValue();
-            case DECIMAL -> (value instanceof BigDecimal exact ? exact : new BigDecimal(value.toString())).setScale(type.getScale(), RoundingMode.HALF_UP);
+            case DECIMAL ->
+                (value instanceof BigDecimal exact ? exact : new BigDecimal(value.toString()))
+                        .setScale(type.getScale(), RoundingMode.HALF_UP);
             case DATE -> LocalDate.ofEpochDay(((Number) value).longValue());
             case TIME -> time(((Number) value).longValue());
             case TIMESTAMP -> timestamp(((Number) value).longValue());
             case TIMESTAMP_WITH_LOCAL_TIME_ZONE, TIMESTAMP_TZ -> Instant.ofEpochMilli(((Number) value).longValue());
             case BINARY, VARBINARY -> value instanceof ByteString bytes ? bytes.getBytes() : value;
-            case ARRAY, MULTISET -> ((List<?>) value).stream().map(item -> fromSql(requireNonNull(type.getComponentType()), item)).toList();
+            case ARRAY, MULTISET ->
+                ((List<?>) value)
+                        .stream()
+                                .map(item -> fromSql(requireNonNull(type.getComponentType()), item))
+                                .toList();
             case MAP -> {
                 Map<@Nullable Object, @Nullable Object> converted = new LinkedHashMap<>();
-                ((Map<?, ?>) value).forEach((key, item) -> converted.put(fromSql(requireNonNull(type.getKeyType()), key), fromSql(requireNonNull(type.getValueType()), item)));
+                ((Map<?, ?>) value)
+                        .forEach((key, item) -> converted.put(
+                                fromSql(requireNonNull(type.getKeyType()), key),
+                                fromSql(requireNonNull(type.getValueType()), item)));
                 yield converted;
             }
             case ROW -> Row.from(type.getFieldNames(), Arrays.asList(fields(type, value)));
@@ -91,6 +104,8 @@ public final class SqlValues {
     /** Calcite holds a row as an array or as a list. */
     static Object[] fields(RelDataType type, Object row) {
         List<?> values = row instanceof Object[] array ? Arrays.asList(array) : (List<?>) row;
-        return type.getFieldList().stream().map(field -> fromSql(field.getType(), values.get(field.getIndex()))).toArray();
+        return type.getFieldList().stream()
+                .map(field -> fromSql(field.getType(), values.get(field.getIndex())))
+                .toArray();
     }
 }

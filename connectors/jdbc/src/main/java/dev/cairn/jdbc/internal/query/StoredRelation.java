@@ -9,11 +9,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.linq4j.Enumerable;
+import org.apache.calcite.linq4j.Linq4j;
+import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rel.type.RelDataTypeFactory;
 import org.apache.calcite.sql.type.SqlTypeName;
-import org.apache.calcite.linq4j.Linq4j;
+
 /** A table of a version or of a change set. */
 public final class StoredRelation implements Relation {
     /** The column of {@link Key}s. No stored column's name starts with a space. */
@@ -33,7 +34,9 @@ public final class StoredRelation implements Relation {
         this.withKeys = withKeys;
         this.columns = Stream.concat(
                         table.schema().columns().stream(),
-                        LINEAGE.stream().filter(column -> table.options().lineage() && mentioned.stream().anyMatch(column.name()::equalsIgnoreCase)))
+                        LINEAGE.stream()
+                                .filter(column -> table.options().lineage()
+                                        && mentioned.stream().anyMatch(column.name()::equalsIgnoreCase)))
                 .toList();
     }
 
@@ -50,7 +53,12 @@ public final class StoredRelation implements Relation {
     @Override
     public RelDataType rowType(RelDataTypeFactory types) {
         RelDataType row = SqlTypes.row(types, columns);
-        return withKeys ? types.builder().addAll(row.getFieldList()).add(KEY, SqlTypeName.ANY).build() : row;
+        return withKeys
+                ? types.builder()
+                        .addAll(row.getFieldList())
+                        .add(KEY, SqlTypeName.ANY)
+                        .build()
+                : row;
     }
 
     @Override
@@ -61,7 +69,10 @@ public final class StoredRelation implements Relation {
     @Override
     public Enumerable<Object[]> rows(Access access, List<String> wanted, long limit) {
         List<String> keyNames = table.schema().primaryKey().columns();
-        List<String> decoded = wanted.stream().flatMap(name -> name.equals(KEY) ? keyNames.stream() : Stream.of(name)).distinct().toList();
+        List<String> decoded = wanted.stream()
+                .flatMap(name -> name.equals(KEY) ? keyNames.stream() : Stream.of(name))
+                .distinct()
+                .toList();
         TableReader<Row> reader = table.project(decoded.toArray(String[]::new));
         int[] positions = wanted.stream().mapToInt(decoded::indexOf).toArray();
         return read(reader, access, limit).select(row -> {
@@ -76,9 +87,15 @@ public final class StoredRelation implements Relation {
     /** Linq4j closes an iterator that can be closed. Reads after the first may pass the limit, which the plan also applies. */
     private static Enumerable<Row> read(TableReader<Row> reader, Access access, long limit) {
         if (access instanceof Access.Scans scans) {
-            return Linq4j.concat(scans.scans().stream().map(scan -> Linq4j.<Row>asEnumerable(() -> reader.scan(scan.limit(limit)))).toList());
+            return Linq4j.concat(scans.scans().stream()
+                    .map(scan -> Linq4j.<Row>asEnumerable(() -> reader.scan(scan.limit(limit))))
+                    .toList());
         }
-        List<Key> keys = ((Access.Gets) access).keys().stream().map(parts -> reader.key(parts.toArray())).toList();
-        return Linq4j.asEnumerable(() -> (keys.size() == 1 ? reader.get(keys.get(0)).stream() : reader.multiGet(keys).stream().flatMap(Optional::stream)).iterator());
+        List<Key> keys = ((Access.Gets) access)
+                .keys().stream().map(parts -> reader.key(parts.toArray())).toList();
+        return Linq4j.asEnumerable(() -> (keys.size() == 1
+                        ? reader.get(keys.get(0)).stream()
+                        : reader.multiGet(keys).stream().flatMap(Optional::stream))
+                .iterator());
     }
 }

@@ -1,6 +1,7 @@
 package dev.cairn.jdbc.internal.query;
 
-import java.util.Map;
+import static java.util.Objects.requireNonNull;
+
 import dev.cairn.codec.PrimaryKey;
 import dev.cairn.codec.Row;
 import dev.cairn.codec.Schema;
@@ -10,12 +11,13 @@ import dev.cairn.table.ChangeCounts;
 import dev.cairn.table.VersionInfo;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
 import org.apache.calcite.linq4j.Enumerable;
-import org.apache.calcite.rel.type.RelDataTypeFactory;
-import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.linq4j.Linq4j;
+import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.rel.type.RelDataTypeFactory;
+
 /** The store's branches, tags and versions, as tables. */
 public final class SystemTables {
     public static final String BRANCHES = "cairn_branches";
@@ -24,16 +26,38 @@ public final class SystemTables {
 
     public static final Map<String, Schema> SCHEMAS = Map.of(
             BRANCHES,
-            Schema.builder().required("id", Type.STRING).required("name", Type.STRING).required("hidden", Type.BOOLEAN).required("head_version", Type.INT64).build(PrimaryKey.primaryKey("id")),
+            Schema.builder()
+                    .required("id", Type.STRING)
+                    .required("name", Type.STRING)
+                    .required("hidden", Type.BOOLEAN)
+                    .required("head_version", Type.INT64)
+                    .build(PrimaryKey.primaryKey("id")),
             TAGS,
-            Schema.builder().required("name", Type.STRING).required("version", Type.INT64).build(PrimaryKey.primaryKey("name")),
+            Schema.builder()
+                    .required("name", Type.STRING)
+                    .required("version", Type.INT64)
+                    .build(PrimaryKey.primaryKey("name")),
             VERSIONS,
-            Schema.builder().required("version", Type.INT64).nullable("parent", Type.INT64).nullable("merged", Type.INT64).required("committed_at", Type.INSTANT).required("kind", Type.STRING).required("commit_id", Type.STRING).required("message", Type.STRING).required("producer", Type.STRING).nullable("inserted", Type.INT64).nullable("updated", Type.INT64).nullable("deleted", Type.INT64).build(PrimaryKey.primaryKey("version")));
+            Schema.builder()
+                    .required("version", Type.INT64)
+                    .nullable("parent", Type.INT64)
+                    .nullable("merged", Type.INT64)
+                    .required("committed_at", Type.INSTANT)
+                    .required("kind", Type.STRING)
+                    .required("commit_id", Type.STRING)
+                    .required("message", Type.STRING)
+                    .required("producer", Type.STRING)
+                    .nullable("inserted", Type.INT64)
+                    .nullable("updated", Type.INT64)
+                    .nullable("deleted", Type.INT64)
+                    .build(PrimaryKey.primaryKey("version")));
 
     private SystemTables() {}
 
     public static Relation branches(List<Branch> branches) {
-        return listed(BRANCHES, branches.stream().map(branch -> List.of(branch.id(), branch.name(), branch.hidden(), branch.head())));
+        return listed(
+                BRANCHES,
+                branches.stream().map(branch -> List.of(branch.id(), branch.name(), branch.hidden(), branch.head())));
     }
 
     public static Relation tags(Map<String, Long> tags) {
@@ -41,23 +65,27 @@ public final class SystemTables {
     }
 
     public static Relation versions(List<VersionInfo> versions) {
-        return listed(VERSIONS, versions.stream().map(version -> Arrays.asList(
-                version.number(),
-                version.parents().stream().findFirst().orElse(null),
-                version.parents().stream().skip(1).findFirst().orElse(null),
-                version.time(),
-                version.mode(),
-                version.commitId(),
-                version.message(),
-                version.producer(),
-                version.counts().map(ChangeCounts::inserted).orElse(null),
-                version.counts().map(ChangeCounts::updated).orElse(null),
-                version.counts().map(ChangeCounts::deleted).orElse(null))));
+        return listed(
+                VERSIONS,
+                versions.stream()
+                        .map(version -> Arrays.asList(
+                                version.number(),
+                                version.parents().stream().findFirst().orElse(null),
+                                version.parents().stream().skip(1).findFirst().orElse(null),
+                                version.time(),
+                                version.mode(),
+                                version.commitId(),
+                                version.message(),
+                                version.producer(),
+                                version.counts().map(ChangeCounts::inserted).orElse(null),
+                                version.counts().map(ChangeCounts::updated).orElse(null),
+                                version.counts().map(ChangeCounts::deleted).orElse(null))));
     }
 
     private static Relation listed(String name, Stream<List<?>> rows) {
         Schema schema = requireNonNull(SCHEMAS.get(name));
-        return new Listed(schema, rows.map(values -> Row.from(schema.names(), values)).toList());
+        return new Listed(
+                schema, rows.map(values -> Row.from(schema.names(), values)).toList());
     }
 
     private record Listed(Schema schema, List<Row> all) implements Relation {
@@ -68,7 +96,8 @@ public final class SystemTables {
 
         @Override
         public Enumerable<Object[]> rows(Access access, List<String> columns, long limit) {
-            return Linq4j.asEnumerable(all).select(row -> columns.stream().map(row::get).toArray());
+            return Linq4j.asEnumerable(all)
+                    .select(row -> columns.stream().map(row::get).toArray());
         }
     }
 }

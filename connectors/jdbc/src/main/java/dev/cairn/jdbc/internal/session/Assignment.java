@@ -1,6 +1,7 @@
 package dev.cairn.jdbc.internal.session;
 
-import java.util.Map;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Row;
 import dev.cairn.codec.Type;
@@ -12,13 +13,13 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
+import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.time.format.DateTimeParseException;
 
 /** Fits a value to a column. Only floats are rounded; whatever else would lose something is refused. */
 final class Assignment {
@@ -37,13 +38,23 @@ final class Assignment {
         }
         Object converted;
         try {
-            converted = type.kind().isNested() ? nested(name, type, value) : value instanceof Number number ? number(type, number) : value instanceof String text ? text(type, text) : other(type, value);
+            converted = type.kind().isNested()
+                    ? nested(name, type, value)
+                    : value instanceof Number number
+                            ? number(type, number)
+                            : value instanceof String text ? text(type, text) : other(type, value);
         } catch (ArithmeticException | IllegalArgumentException | DateTimeParseException e) {
             converted = null;
         }
         if (converted == null) {
-            String shown = value instanceof String ? "'" + value + "'" : value instanceof byte[] ? "bytes" : value.toString();
-            throw SqlErrors.refuse(SqlErrors.BAD_VALUE, "column '" + name + "' is " + type + ", and cannot hold " + (shown.codePointCount(0, shown.length()) > 80 ? shown.substring(0, shown.offsetByCodePoints(0, 80)) + "..." : shown));
+            String shown =
+                    value instanceof String ? "'" + value + "'" : value instanceof byte[] ? "bytes" : value.toString();
+            throw SqlErrors.refuse(
+                    SqlErrors.BAD_VALUE,
+                    "column '" + name + "' is " + type + ", and cannot hold "
+                            + (shown.codePointCount(0, shown.length()) > 80
+                                    ? shown.substring(0, shown.offsetByCodePoints(0, 80)) + "..."
+                                    : shown));
         }
         return converted;
     }
@@ -52,12 +63,15 @@ final class Assignment {
         boolean binary = number instanceof Double || number instanceof Float;
         if (type.equals(Type.FLOAT32) || type.equals(Type.FLOAT64)) {
             Number rounded = type.equals(Type.FLOAT32) ? (Number) number.floatValue() : (Number) number.doubleValue();
-            boolean overflow = Double.isInfinite(rounded.doubleValue()) && !(binary && Double.isInfinite(number.doubleValue()));
+            boolean overflow =
+                    Double.isInfinite(rounded.doubleValue()) && !(binary && Double.isInfinite(number.doubleValue()));
             return overflow ? null : rounded;
         }
         BigDecimal exact = new BigDecimal(number.toString()).stripTrailingZeros();
         if (type instanceof Type.DecimalType decimal) {
-            boolean fits = exact.signum() == 0 || (exact.scale() <= decimal.scale() && (long) exact.precision() - exact.scale() <= decimal.precision() - decimal.scale());
+            boolean fits = exact.signum() == 0
+                    || (exact.scale() <= decimal.scale()
+                            && (long) exact.precision() - exact.scale() <= decimal.precision() - decimal.scale());
             return fits ? exact.setScale(decimal.scale(), RoundingMode.UNNECESSARY) : null;
         }
         return switch (type.kind()) {
@@ -89,28 +103,42 @@ final class Assignment {
             case UUID -> value instanceof UUID ? value : null;
             case DATE -> value instanceof LocalDate ? value : null;
             case TIME -> value instanceof LocalTime ? value : null;
-            case TIMESTAMP -> value instanceof LocalDate date ? date.atStartOfDay() : value instanceof LocalDateTime ? value : null;
-            case INSTANT -> value instanceof LocalDateTime local ? local.atZone(ZoneId.systemDefault()).toInstant() : value instanceof Instant ? value : null;
+            case TIMESTAMP ->
+                value instanceof LocalDate date ? date.atStartOfDay() : value instanceof LocalDateTime ? value : null;
+            case INSTANT ->
+                value instanceof LocalDateTime local
+                        ? local.atZone(ZoneId.systemDefault()).toInstant()
+                        : value instanceof Instant ? value : null;
             default -> null;
         };
     }
 
     private static @Nullable Object nested(String name, Type type, Object value) {
         if (type instanceof Type.ListType list && value instanceof List<?> items) {
-            return items.stream().map(item -> convert(name + "[]", list.element(), list.nullable(), item)).toList();
+            return items.stream()
+                    .map(item -> convert(name + "[]", list.element(), list.nullable(), item))
+                    .toList();
         }
         if (type instanceof Type.MapType map && value instanceof Map<?, ?> entries) {
             Map<@Nullable Object, @Nullable Object> converted = new LinkedHashMap<>();
-            entries.forEach((key, item) -> converted.put(convert(name + " key", map.key(), false, key), convert(name + "[]", map.value(), map.nullable(), item)));
+            entries.forEach((key, item) -> converted.put(
+                    convert(name + " key", map.key(), false, key),
+                    convert(name + "[]", map.value(), map.nullable(), item)));
             return converted.size() == entries.size() ? converted : null;
         }
-        if (type instanceof Type.StructType struct && value instanceof Row row && row.names().size() == struct.fields().size()) {
+        if (type instanceof Type.StructType struct
+                && value instanceof Row row
+                && row.names().size() == struct.fields().size()) {
             // SQL's ROW(...) has no names, and goes by position.
             List<String> names = struct.fields().stream().map(Column::name).toList();
             boolean byName = row.names().containsAll(names);
             List<@Nullable Object> values = new ArrayList<>();
             for (Column field : struct.fields()) {
-                values.add(convert(name + "." + field.name(), field.type(), field.nullable(), byName ? row.get(field.name()) : row.get(values.size())));
+                values.add(convert(
+                        name + "." + field.name(),
+                        field.type(),
+                        field.nullable(),
+                        byName ? row.get(field.name()) : row.get(values.size())));
             }
             return Row.from(names, values);
         }

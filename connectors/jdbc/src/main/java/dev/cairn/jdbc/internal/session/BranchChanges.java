@@ -1,21 +1,23 @@
 package dev.cairn.jdbc.internal.session;
 
-import java.util.Map;
+import static java.util.Objects.requireNonNull;
+
 import dev.cairn.codec.Row;
 import dev.cairn.errors.ConflictException;
 import dev.cairn.errors.InvalidInputException;
+import dev.cairn.jdbc.internal.query.Relation;
+import dev.cairn.jdbc.internal.query.SystemTables;
 import dev.cairn.table.Branch;
 import dev.cairn.table.Ref;
 import dev.cairn.table.RefEditor;
 import dev.cairn.table.Store;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
-import static java.util.Objects.requireNonNull;
-import dev.cairn.jdbc.internal.query.Relation;
-import dev.cairn.jdbc.internal.query.SystemTables;
+
 /** Applies a statement on {@code cairn_branches} in one edit of the store's branches. */
 final class BranchChanges extends Changes<Branch> {
     private final Store store;
@@ -39,14 +41,18 @@ final class BranchChanges extends Changes<Branch> {
 
     @Override
     Branch identity(Object id) {
-        return scope.branches().stream().filter(branch -> branch.id().equals(id)).findFirst().orElseThrow();
+        return scope.branches().stream()
+                .filter(branch -> branch.id().equals(id))
+                .findFirst()
+                .orElseThrow();
     }
 
     @Override
     void insert(List<Row> rows) {
         store.editRefs(refs -> {
             for (Row row : rows) {
-                String name = (String) requireNonNull(Assignment.convert(schema.column("name").orElseThrow(), has(row, "name") ? row.get("name") : null));
+                String name = (String) requireNonNull(Assignment.convert(
+                        schema.column("name").orElseThrow(), has(row, "name") ? row.get("name") : null));
                 Ref head = Ref.version(has(row, "head_version") ? row.getLong("head_version") : own.head());
                 checkFree(refs, "name", name, Branch::name);
                 if (has(row, "id")) {
@@ -94,7 +100,8 @@ final class BranchChanges extends Changes<Branch> {
         store.editRefs(refs -> {
             for (Branch branch : branches) {
                 if (branch.id().equals(own.id()) && !branch.name().equals("main")) {
-                    throw new InvalidInputException("branch '" + branch.name() + "' is the connection's own, and cannot be deleted");
+                    throw new InvalidInputException(
+                            "branch '" + branch.name() + "' is the connection's own, and cannot be deleted");
                 }
                 checkUnchanged(refs, branch, true);
                 refs.deleteBranch(branch.name());
@@ -108,13 +115,18 @@ final class BranchChanges extends Changes<Branch> {
 
     private static void checkFree(RefEditor refs, String column, String value, Function<Branch, String> of) {
         if (refs.branches().stream().map(of).anyMatch(value::equals)) {
-            throw SqlErrors.refuse(SqlErrors.DUPLICATE_KEY, "there is a branch with " + column + " '" + value + "' already");
+            throw SqlErrors.refuse(
+                    SqlErrors.DUPLICATE_KEY, "there is a branch with " + column + " '" + value + "' already");
         }
     }
 
     /** The statement chose its rows before this edit began. */
     private static void checkUnchanged(RefEditor refs, Branch read, boolean headToo) {
-        if (refs.branches().stream().noneMatch(now -> now.id().equals(read.id()) && now.name().equals(read.name()) && now.hidden() == read.hidden() && (!headToo || now.head() == read.head()))) {
+        if (refs.branches().stream()
+                .noneMatch(now -> now.id().equals(read.id())
+                        && now.name().equals(read.name())
+                        && now.hidden() == read.hidden()
+                        && (!headToo || now.head() == read.head()))) {
             throw new ConflictException("branch '" + read.name() + "' changed while the statement ran");
         }
     }

@@ -1,27 +1,28 @@
 package dev.cairn.jdbc.internal.session;
 
-import java.util.Map;
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Row;
 import dev.cairn.codec.Schema;
+import dev.cairn.jdbc.internal.query.Plan;
+import dev.cairn.jdbc.internal.query.Relation;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
-import org.apache.calcite.sql.fun.SqlStdOperatorTable;
-import org.apache.calcite.sql.SqlKind;
-import dev.cairn.jdbc.internal.query.Relation;
-import org.apache.calcite.sql.SqlUpdate;
-import org.apache.calcite.sql.parser.SqlParserPos;
-import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlCall;
-import org.apache.calcite.sql.SqlInsert;
-import dev.cairn.jdbc.internal.query.Plan;
-import org.apache.calcite.sql.SqlDynamicParam;
 import org.apache.calcite.sql.SqlDelete;
+import org.apache.calcite.sql.SqlDynamicParam;
 import org.apache.calcite.sql.SqlIdentifier;
+import org.apache.calcite.sql.SqlInsert;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.sql.SqlNode;
+import org.apache.calcite.sql.SqlUpdate;
+import org.apache.calcite.sql.fun.SqlStdOperatorTable;
+import org.apache.calcite.sql.parser.SqlParserPos;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Works out the rows of an INSERT, UPDATE or DELETE by a query, and checks them all before a subclass applies any. So a
  * statement never reads its own changes, and one that fails for a row changes none.
@@ -78,7 +79,8 @@ abstract class Changes<K> {
     }
 
     private List<Row> inserted(SqlInsert insert) {
-        List<Column> columns = insert.getTargetColumnList() == null ? schema.columns() : columns(insert.getTargetColumnList());
+        List<Column> columns =
+                insert.getTargetColumnList() == null ? schema.columns() : columns(insert.getTargetColumnList());
         List<Row> rows = new ArrayList<>();
         if (insert.getSource().getKind() == SqlKind.VALUES) {
             for (SqlNode tuple : ((SqlCall) insert.getSource()).getOperandList()) {
@@ -104,11 +106,14 @@ abstract class Changes<K> {
 
     /** The rows that an UPDATE or DELETE matches, with the values that it sets. */
     private Map<K, Row> affected(SqlNode statement) {
-        List<Column> columns = statement instanceof SqlUpdate update ? columns(update.getTargetColumnList()) : List.of();
+        List<Column> columns =
+                statement instanceof SqlUpdate update ? columns(update.getTargetColumnList()) : List.of();
         List<SqlNode> sources = statement instanceof SqlUpdate update ? update.getSourceExpressionList() : List.of();
         for (Column column : columns) {
             if (schema.primaryKey().columns().contains(column.name())) {
-                throw SqlErrors.refuse(SqlErrors.BAD_STATEMENT, "column '" + column.name() + "' is in the key of '" + table + "', and cannot be updated");
+                throw SqlErrors.refuse(
+                        SqlErrors.BAD_STATEMENT,
+                        "column '" + column.name() + "' is in the key of '" + table + "', and cannot be updated");
             }
         }
         List<SqlNode> items = new ArrayList<>(List.of(new SqlIdentifier(identityColumn(), SqlParserPos.ZERO)));
@@ -143,7 +148,8 @@ abstract class Changes<K> {
             name = delete.getAlias() != null ? delete.getAlias() : delete.getTargetTable();
             condition = delete.getCondition();
         }
-        return Command.select(items, SqlStdOperatorTable.AS.createCall(SqlParserPos.ZERO, source, SqlNode.clone(name)), condition);
+        return Command.select(
+                items, SqlStdOperatorTable.AS.createCall(SqlParserPos.ZERO, source, SqlNode.clone(name)), condition);
     }
 
     private List<Column> columns(List<SqlNode> names) {
@@ -151,8 +157,11 @@ abstract class Changes<K> {
         for (SqlNode node : names) {
             List<String> parts = ((SqlIdentifier) node).names;
             String name = String.join(".", parts);
-            Column column = Scope.match(name, schema.names()).flatMap(schema::column)
-                    .orElseThrow(() -> SqlErrors.refuse(SqlErrors.BAD_STATEMENT, "table '" + table + "' has no column '" + name + "'; it has " + schema.names()));
+            Column column = Scope.match(name, schema.names())
+                    .flatMap(schema::column)
+                    .orElseThrow(() -> SqlErrors.refuse(
+                            SqlErrors.BAD_STATEMENT,
+                            "table '" + table + "' has no column '" + name + "'; it has " + schema.names()));
             if (columns.contains(column)) {
                 throw SqlErrors.refuse(SqlErrors.BAD_STATEMENT, "column '" + name + "' is named twice");
             }
@@ -163,7 +172,9 @@ abstract class Changes<K> {
 
     private void checkWidth(List<Column> columns, int values) {
         if (columns.size() != values) {
-            throw SqlErrors.refuse(SqlErrors.BAD_STATEMENT, "expected " + columns.size() + " values for '" + table + "', found " + values);
+            throw SqlErrors.refuse(
+                    SqlErrors.BAD_STATEMENT,
+                    "expected " + columns.size() + " values for '" + table + "', found " + values);
         }
     }
 

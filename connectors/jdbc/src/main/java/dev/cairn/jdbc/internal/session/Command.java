@@ -1,17 +1,18 @@
 package dev.cairn.jdbc.internal.session;
 
+import dev.cairn.jdbc.internal.query.Plan;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import org.apache.calcite.sql.SqlDelete;
+import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlInsert;
 import org.apache.calcite.sql.SqlKind;
-import dev.cairn.jdbc.internal.query.Plan;
-import org.apache.calcite.sql.SqlDelete;
-import org.apache.calcite.sql.SqlUpdate;
-import org.apache.calcite.sql.SqlSelect;
-import org.apache.calcite.sql.parser.SqlParserPos;
 import org.apache.calcite.sql.SqlNode;
-import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlNodeList;
+import org.apache.calcite.sql.SqlSelect;
+import org.apache.calcite.sql.SqlUpdate;
+import org.apache.calcite.sql.parser.SqlParserPos;
+import org.jspecify.annotations.Nullable;
+
 /** A parsed statement. It runs once, since Calcite rewrites the tree as it validates it. */
 public sealed interface Command permits Command.Query, Command.Change, Command.DropTable, CreateTable {
     default int parameterCount() {
@@ -45,12 +46,20 @@ public sealed interface Command permits Command.Query, Command.Change, Command.D
         if (node.isA(SqlKind.QUERY)) {
             return new Query(node, explain, parameters);
         }
-        SqlNode target = node instanceof SqlInsert insert && !insert.isUpsert() ? insert.getTargetTable() : node instanceof SqlUpdate update ? update.getTargetTable() : node instanceof SqlDelete delete ? delete.getTargetTable() : null;
+        SqlNode target = node instanceof SqlInsert insert && !insert.isUpsert()
+                ? insert.getTargetTable()
+                : node instanceof SqlUpdate update
+                        ? update.getTargetTable()
+                        : node instanceof SqlDelete delete ? delete.getTargetTable() : null;
         if (!(target instanceof SqlIdentifier table) || !table.isSimple()) {
-            throw SqlErrors.refuse(SqlErrors.UNSUPPORTED, "expected a query, or INSERT, UPDATE, DELETE, CREATE TABLE or DROP TABLE on one table");
+            throw SqlErrors.refuse(
+                    SqlErrors.UNSUPPORTED,
+                    "expected a query, or INSERT, UPDATE, DELETE, CREATE TABLE or DROP TABLE on one table");
         }
         if (explain) {
-            SqlNode query = node instanceof SqlInsert insert ? insert.getSource() : Changes.matching(node, table, List.of(SqlIdentifier.STAR));
+            SqlNode query = node instanceof SqlInsert insert
+                    ? insert.getSource()
+                    : Changes.matching(node, table, List.of(SqlIdentifier.STAR));
             return new Query(query, true, parameters);
         }
         return new Change(table.getSimple(), node, parameters);

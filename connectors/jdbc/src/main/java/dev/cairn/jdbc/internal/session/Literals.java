@@ -1,35 +1,36 @@
 package dev.cairn.jdbc.internal.session;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Type;
 import dev.cairn.errors.InvalidInputException;
+import dev.cairn.jdbc.internal.query.SqlTypes;
+import dev.cairn.jdbc.internal.query.SqlValues;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
+import java.time.temporal.Temporal;
 import java.util.List;
 import java.util.UUID;
-import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import org.apache.calcite.sql.fun.SqlStdOperatorTable;
 import org.apache.calcite.sql.SqlBasicTypeNameSpec;
-import org.apache.calcite.sql.SqlLiteral;
-import org.apache.calcite.sql.parser.SqlParserPos;
-import org.apache.calcite.util.NlsString;
-import org.apache.calcite.sql.SqlNode;
-import org.apache.calcite.sql.SqlDynamicParam;
 import org.apache.calcite.sql.SqlDataTypeSpec;
-import org.apache.calcite.util.TimeString;
-import org.apache.calcite.sql.type.SqlTypeName;
+import org.apache.calcite.sql.SqlDynamicParam;
+import org.apache.calcite.sql.SqlLiteral;
+import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlNumericLiteral;
-import org.apache.calcite.util.TimestampString;
-import dev.cairn.jdbc.internal.query.SqlTypes;
-import org.apache.calcite.util.DateString;
 import org.apache.calcite.sql.SqlUnknownLiteral;
+import org.apache.calcite.sql.fun.SqlStdOperatorTable;
+import org.apache.calcite.sql.parser.SqlParserPos;
+import org.apache.calcite.sql.type.SqlTypeName;
 import org.apache.calcite.sql.util.SqlShuttle;
-import dev.cairn.jdbc.internal.query.SqlValues;
-import java.time.temporal.Temporal;
+import org.apache.calcite.util.DateString;
+import org.apache.calcite.util.NlsString;
+import org.apache.calcite.util.TimeString;
+import org.apache.calcite.util.TimestampString;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns parameters into literals, and literals into values. A statement is planned with its parameters in place, so each
@@ -60,11 +61,15 @@ final class Literals {
             double number = ((Number) value).doubleValue();
             return Double.isFinite(number)
                     ? SqlLiteral.createApproxNumeric(Double.toString(number), at)
-                    : SqlStdOperatorTable.CAST.createCall(at, of(Double.toString(number), at), new SqlDataTypeSpec(new SqlBasicTypeNameSpec(SqlTypeName.DOUBLE, at), at));
+                    : SqlStdOperatorTable.CAST.createCall(
+                            at,
+                            of(Double.toString(number), at),
+                            new SqlDataTypeSpec(new SqlBasicTypeNameSpec(SqlTypeName.DOUBLE, at), at));
         } else if (value instanceof Number) {
             BigDecimal number = new BigDecimal(value.toString());
             if (Math.abs((long) number.scale()) > SqlTypes.DIGITS) {
-                throw new InvalidInputException("parameter " + number + " has more than " + SqlTypes.DIGITS + " digits");
+                throw new InvalidInputException(
+                        "parameter " + number + " has more than " + SqlTypes.DIGITS + " digits");
             }
             SqlNumericLiteral size = SqlLiteral.createExactNumeric(number.abs().toPlainString(), at);
             return number.signum() < 0 ? SqlLiteral.createNegative(size, at) : size;
@@ -73,10 +78,14 @@ final class Literals {
         } else if (value instanceof LocalTime time) {
             return SqlLiteral.createTime(TimeString.fromMillisOfDay((int) millis(time)), 3, at);
         } else if (value instanceof LocalDateTime || value instanceof Instant) {
-            SqlTypeName type = value instanceof Instant ? SqlTypeName.TIMESTAMP_WITH_LOCAL_TIME_ZONE : SqlTypeName.TIMESTAMP;
-            return SqlLiteral.createTimestamp(type, TimestampString.fromMillisSinceEpoch(millis((Temporal) value)), 3, at);
+            SqlTypeName type =
+                    value instanceof Instant ? SqlTypeName.TIMESTAMP_WITH_LOCAL_TIME_ZONE : SqlTypeName.TIMESTAMP;
+            return SqlLiteral.createTimestamp(
+                    type, TimestampString.fromMillisSinceEpoch(millis((Temporal) value)), 3, at);
         }
-        throw SqlErrors.refuse(SqlErrors.UNSUPPORTED, "a parameter of " + value.getClass() + " can only be a column's whole value in INSERT or UPDATE");
+        throw SqlErrors.refuse(
+                SqlErrors.UNSUPPORTED,
+                "a parameter of " + value.getClass() + " can only be a column's whole value in INSERT or UPDATE");
     }
 
     private static long millis(Temporal value) {
@@ -88,10 +97,11 @@ final class Literals {
         if (node instanceof SqlUnknownLiteral literal) {
             return List.of("DATE", "TIME", "TIMESTAMP").contains(literal.tag);
         }
-        return node instanceof SqlLiteral literal && switch (literal.getTypeName()) {
-            case NULL, BOOLEAN, CHAR, DECIMAL, DOUBLE -> true;
-            default -> false;
-        };
+        return node instanceof SqlLiteral literal
+                && switch (literal.getTypeName()) {
+                    case NULL, BOOLEAN, CHAR, DECIMAL, DOUBLE -> true;
+                    default -> false;
+                };
     }
 
     static @Nullable Object value(SqlLiteral literal) {

@@ -2,6 +2,7 @@ package dev.cairn.jdbc.internal.session;
 
 import java.util.Iterator;
 import org.apache.calcite.rel.type.RelDataType;
+
 /** What a statement gives. */
 public sealed interface Outcome {
     /** The number of rows that it changed. */

@@ -1,6 +1,10 @@
 package dev.cairn.jdbc.internal.session;
 
-import java.util.Map;
+import dev.cairn.jdbc.internal.query.DiffRelation;
+import dev.cairn.jdbc.internal.query.Plan;
+import dev.cairn.jdbc.internal.query.Relation;
+import dev.cairn.jdbc.internal.query.StoredRelation;
+import dev.cairn.jdbc.internal.query.SystemTables;
 import dev.cairn.table.Branch;
 import dev.cairn.table.Ref;
 import dev.cairn.table.Results;
@@ -12,21 +16,18 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
-import org.apache.calcite.sql.SqlLiteral;
-import dev.cairn.jdbc.internal.query.Relation;
-import org.apache.calcite.sql.SqlNode;
-import dev.cairn.jdbc.internal.query.StoredRelation;
-import dev.cairn.jdbc.internal.query.SystemTables;
-import dev.cairn.jdbc.internal.query.Plan;
 import org.apache.calcite.sql.SqlDynamicParam;
-import dev.cairn.jdbc.internal.query.DiffRelation;
 import org.apache.calcite.sql.SqlIdentifier;
+import org.apache.calcite.sql.SqlLiteral;
+import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.util.SqlBasicVisitor;
+import org.jspecify.annotations.Nullable;
+
 /** What one statement sees: its tables by name, and its parameters. It holds open whatever the statement reads. */
 final class Scope implements AutoCloseable {
     private static final Pattern NUMBER = Pattern.compile("[0-9]{1,18}");
@@ -64,7 +65,8 @@ final class Scope implements AutoCloseable {
         return transaction;
     }
 
-    @Nullable Object parameter(SqlDynamicParam parameter) {
+    @Nullable
+    Object parameter(SqlDynamicParam parameter) {
         return parameters.get(parameter.getIndex());
     }
 
@@ -83,7 +85,12 @@ final class Scope implements AutoCloseable {
 
     /** The table that a statement changes. */
     String target(String table) {
-        String name = find(table).orElseThrow(() -> SqlErrors.refuse(SqlErrors.BAD_STATEMENT, table.contains("@") ? "'" + table + "' is history, which cannot be changed" : "there is no table '" + table + "'"));
+        String name = find(table)
+                .orElseThrow(() -> SqlErrors.refuse(
+                        SqlErrors.BAD_STATEMENT,
+                        table.contains("@")
+                                ? "'" + table + "' is history, which cannot be changed"
+                                : "there is no table '" + table + "'"));
         if (SystemTables.SCHEMAS.containsKey(name) && !name.equals(SystemTables.BRANCHES)) {
             throw SqlErrors.refuse(SqlErrors.BAD_STATEMENT, name + " is a system table, and cannot be changed");
         }
@@ -138,7 +145,9 @@ final class Scope implements AutoCloseable {
             return StoredRelation.of(to.table(match(table, to.tableNames()).orElse(table)), mentioned);
         }
         View from = view(refs[0]);
-        String spelled = match(table, to.tableNames()).or(() -> match(table, from.tableNames())).orElse(table);
+        String spelled = match(table, to.tableNames())
+                .or(() -> match(table, from.tableNames()))
+                .orElse(table);
         return DiffRelation.of(to.diff(from, spelled));
     }
 
@@ -162,7 +171,8 @@ final class Scope implements AutoCloseable {
     }
 
     /** The value of an expression that names no column. Constants skip the planner, and so keep their nanoseconds. */
-    @Nullable Object evaluate(SqlNode expression) {
+    @Nullable
+    Object evaluate(SqlNode expression) {
         if (expression instanceof SqlDynamicParam parameter) {
             return parameter(parameter);
         }

@@ -1,20 +1,21 @@
 package dev.cairn.jdbc.internal.session;
 
-import java.util.Map;
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Schema;
 import dev.cairn.codec.Type;
 import dev.cairn.errors.InvalidInputException;
+import dev.cairn.jdbc.internal.query.Plan;
+import dev.cairn.jdbc.internal.query.SqlTypes;
+import dev.cairn.jdbc.internal.query.SystemTables;
 import dev.cairn.table.Branch;
 import dev.cairn.table.Ref;
 import dev.cairn.table.Store;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
-import dev.cairn.jdbc.internal.query.SystemTables;
-import dev.cairn.jdbc.internal.query.Plan;
 import org.apache.calcite.rel.type.RelDataType;
-import dev.cairn.jdbc.internal.query.SqlTypes;
+import org.jspecify.annotations.Nullable;
+
 /** A connection's place in a store, and its transaction. Calls take turns. */
 public final class Session implements AutoCloseable {
     private final Store store;
@@ -35,7 +36,8 @@ public final class Session implements AutoCloseable {
                 .findFirst()
                 .orElseThrow(() -> new InvalidInputException("there is no branch '" + branch + "'"))
                 .id();
-        this.version = version == null ? null : store.version(Scope.ref(version)).number();
+        this.version =
+                version == null ? null : store.version(Scope.ref(version)).number();
         this.openedReadOnly = readOnly;
     }
 
@@ -68,7 +70,9 @@ public final class Session implements AutoCloseable {
                 return new TableChanges(scope, table).apply(change.statement());
             }
             if (!autoCommit) {
-                throw SqlErrors.refuse(SqlErrors.IN_TRANSACTION, "a change to " + table + " cannot be rolled back, so it needs auto-commit");
+                throw SqlErrors.refuse(
+                        SqlErrors.IN_TRANSACTION,
+                        "a change to " + table + " cannot be rolled back, so it needs auto-commit");
             }
             return new BranchChanges(scope, store, branch()).apply(change.statement());
         }
@@ -79,7 +83,8 @@ public final class Session implements AutoCloseable {
             if (!drop.ifExists() || scope.find(drop.table()).isPresent()) {
                 String table = scope.target(drop.table());
                 if (table.equals(SystemTables.BRANCHES)) {
-                    throw SqlErrors.refuse(SqlErrors.BAD_STATEMENT, table + " is a system table, and cannot be dropped");
+                    throw SqlErrors.refuse(
+                            SqlErrors.BAD_STATEMENT, table + " is a system table, and cannot be dropped");
                 }
                 scope.transaction().changes().dropTable(table);
             }
@@ -103,7 +108,10 @@ public final class Session implements AutoCloseable {
             Plan plan = scope.plan(query.statement());
             if (query.explain()) {
                 RelDataType type = SqlTypes.row(List.of(Column.required("plan", Type.STRING)));
-                return new Outcome.Rows(type, plan.explain().lines().map(line -> new Object[] {line}).iterator(), () -> {});
+                return new Outcome.Rows(
+                        type,
+                        plan.explain().lines().map(line -> new Object[] {line}).iterator(),
+                        () -> {});
             }
             if (staged) {
                 // Later statements of the transaction must not show in these rows.
@@ -123,7 +131,8 @@ public final class Session implements AutoCloseable {
     public synchronized Map<String, Schema> schemas() {
         try (Transaction reading = transaction == null ? begin() : transaction.retain()) {
             Map<String, Schema> schemas = new TreeMap<>();
-            reading.tableNames().forEach(name -> schemas.put(name, reading.table(name).schema()));
+            reading.tableNames()
+                    .forEach(name -> schemas.put(name, reading.table(name).schema()));
             schemas.putAll(SystemTables.SCHEMAS);
             return schemas;
         }
@@ -149,7 +158,9 @@ public final class Session implements AutoCloseable {
 
     private void checkWritable() {
         if (isReadOnly()) {
-            String reason = version != null ? "it is fixed at version " + version : openedReadOnly ? "it was opened with readOnly=true" : "setReadOnly(true) was called";
+            String reason = version != null
+                    ? "it is fixed at version " + version
+                    : openedReadOnly ? "it was opened with readOnly=true" : "setReadOnly(true) was called";
             throw SqlErrors.refuse(SqlErrors.READ_ONLY, "the connection is read-only, because " + reason);
         }
     }

@@ -8,17 +8,17 @@ import dev.cairn.errors.FencedException;
 import dev.cairn.errors.InvalidInputException;
 import dev.cairn.errors.NewerFormatException;
 import dev.cairn.errors.VersionExpiredException;
-import java.time.DateTimeException;
-import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
-import org.apache.calcite.runtime.CalciteContextException;
-import org.apache.calcite.runtime.CalciteException;
-import java.sql.SQLFeatureNotSupportedException;
-import java.sql.SQLException;
 import java.sql.SQLDataException;
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
 import java.sql.SQLIntegrityConstraintViolationException;
 import java.sql.SQLSyntaxErrorException;
 import java.sql.SQLTransactionRollbackException;
+import java.time.DateTimeException;
+import java.util.concurrent.Callable;
+import org.apache.calcite.runtime.CalciteContextException;
+import org.apache.calcite.runtime.CalciteException;
+import org.jspecify.annotations.Nullable;
 
 /** Gives every failure its SQLState. */
 public final class SqlErrors {
@@ -86,8 +86,12 @@ public final class SqlErrors {
         if (last instanceof StackOverflowError) {
             return create("54001", "the statement is nested too deeply", failure);
         }
-        boolean data = last instanceof ArithmeticException || last instanceof IllegalArgumentException || last instanceof CalciteException || last instanceof DateTimeException;
-        return create(data ? BAD_VALUE : "HY000", last.getMessage() == null ? last.toString() : last.getMessage(), failure);
+        boolean data = last instanceof ArithmeticException
+                || last instanceof IllegalArgumentException
+                || last instanceof CalciteException
+                || last instanceof DateTimeException;
+        return create(
+                data ? BAD_VALUE : "HY000", last.getMessage() == null ? last.toString() : last.getMessage(), failure);
     }
 
     private static String state(CairnException failure) {
@@ -113,7 +117,10 @@ public final class SqlErrors {
             case "22" -> new SQLDataException(message, state, cause);
             case "23" -> new SQLIntegrityConstraintViolationException(message, state, cause);
             // An unknown outcome is no rollback.
-            case "40" -> state.equals("40003") ? new SQLException(message, state, cause) : new SQLTransactionRollbackException(message, state, cause);
+            case "40" ->
+                state.equals("40003")
+                        ? new SQLException(message, state, cause)
+                        : new SQLTransactionRollbackException(message, state, cause);
             case "42" -> new SQLSyntaxErrorException(message, state, cause);
             default -> new SQLException(message, state, cause);
         };

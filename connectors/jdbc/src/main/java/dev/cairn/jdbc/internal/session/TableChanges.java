@@ -1,16 +1,17 @@
 package dev.cairn.jdbc.internal.session;
 
-import java.util.Map;
 import dev.cairn.codec.Key;
 import dev.cairn.codec.Row;
+import dev.cairn.jdbc.internal.query.Relation;
+import dev.cairn.jdbc.internal.query.StoredRelation;
 import dev.cairn.table.TableReader;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import dev.cairn.jdbc.internal.query.StoredRelation;
-import dev.cairn.jdbc.internal.query.Relation;
+
 /** Stages a statement's rows in the transaction's change set. */
 final class TableChanges extends Changes<Key> {
     TableChanges(Scope scope, String table) {
@@ -53,13 +54,18 @@ final class TableChanges extends Changes<Key> {
 
     private Row withDefaults(Row row) {
         Map<String, @Nullable Object> given = row.toMap();
-        return Row.from(schema.names(), schema.columns().stream()
-                .map(column -> given.containsKey(column.name()) ? given.get(column.name()) : Assignment.convert(column, column.defaultValue()))
-                .toList());
+        return Row.from(
+                schema.names(),
+                schema.columns().stream()
+                        .map(column -> given.containsKey(column.name())
+                                ? given.get(column.name())
+                                : Assignment.convert(column, column.defaultValue()))
+                        .toList());
     }
 
     private RuntimeException duplicate(Key key) {
-        return SqlErrors.refuse(SqlErrors.DUPLICATE_KEY, "table '" + table + "' has a row with key " + key + " already");
+        return SqlErrors.refuse(
+                SqlErrors.DUPLICATE_KEY, "table '" + table + "' has a row with key " + key + " already");
     }
 
     @Override

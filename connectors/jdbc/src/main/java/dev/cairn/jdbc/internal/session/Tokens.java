@@ -2,20 +2,24 @@ package dev.cairn.jdbc.internal.session;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import java.util.regex.MatchResult;
+
 /** A statement's words, for the few statements that Calcite's parser does not know. Comments and a final semicolon are left out. */
 public final class Tokens {
-    private static final Pattern TOKEN = Pattern.compile("--[^\\n]*+|/\\*.*?\\*/|(?:'[^']*+')++|(?:\"[^\"]*+\")++|[\\p{L}\\p{N}_$]++|\\S", Pattern.DOTALL);
+    private static final Pattern TOKEN = Pattern.compile(
+            "--[^\\n]*+|/\\*.*?\\*/|(?:'[^']*+')++|(?:\"[^\"]*+\")++|[\\p{L}\\p{N}_$]++|\\S", Pattern.DOTALL);
 
     private final String sql;
     private final List<MatchResult> tokens;
     private int next;
 
     Tokens(String sql) {
-        List<MatchResult> all = TOKEN.matcher(sql).results()
-                .filter(token -> !token.group().startsWith("--") && !token.group().startsWith("/*"))
+        List<MatchResult> all = TOKEN.matcher(sql)
+                .results()
+                .filter(token ->
+                        !token.group().startsWith("--") && !token.group().startsWith("/*"))
                 .toList();
         boolean terminated = !all.isEmpty() && all.get(all.size() - 1).group().equals(";");
         this.sql = sql;
@@ -23,7 +27,9 @@ public final class Tokens {
     }
 
     boolean at(String... words) {
-        return next + words.length <= tokens.size() && IntStream.range(0, words.length).allMatch(i -> tokens.get(next + i).group().equalsIgnoreCase(words[i]));
+        return next + words.length <= tokens.size()
+                && IntStream.range(0, words.length)
+                        .allMatch(i -> tokens.get(next + i).group().equalsIgnoreCase(words[i]));
     }
 
     boolean take(String... words) {
@@ -74,7 +80,8 @@ public final class Tokens {
             throw unexpected("a statement");
         }
         int start = tokens.get(next).start();
-        return sql.substring(0, start).replaceAll("[^\\n]", " ") + sql.substring(start, tokens.get(tokens.size() - 1).end());
+        return sql.substring(0, start).replaceAll("[^\\n]", " ")
+                + sql.substring(start, tokens.get(tokens.size() - 1).end());
     }
 
     int count(String word) {

@@ -17,6 +17,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+
 /**
  * One version and, from the first change on, a change set on top of it. So a transaction that only reads registers nothing in
  * the store. Result sets retain it, to keep the version open after it has ended.
@@ -60,7 +61,10 @@ final class Transaction implements AutoCloseable {
 
     ChangeSet changes() {
         if (changes == null) {
-            changes = store.begin(CommitOptions.defaults().branch(branch.get()).expect(view.version().number()).producer("sql"));
+            changes = store.begin(CommitOptions.defaults()
+                    .branch(branch.get())
+                    .expect(view.version().number())
+                    .producer("sql"));
             // The commit must also fail if a table that was read before now has changed.
             read.forEach(changes::table);
         }
@@ -74,7 +78,8 @@ final class Transaction implements AutoCloseable {
         try {
             rows.accept(staged);
         } catch (CairnException e) {
-            throw SqlErrors.unchecked(new java.sql.SQLTransactionRollbackException("the transaction was rolled back: " + e.getMessage(), SqlErrors.ROLLED_BACK, e));
+            throw SqlErrors.unchecked(new java.sql.SQLTransactionRollbackException(
+                    "the transaction was rolled back: " + e.getMessage(), SqlErrors.ROLLED_BACK, e));
         }
         broken = false;
     }
