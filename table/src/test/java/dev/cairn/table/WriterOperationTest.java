@@ -65,15 +65,15 @@ class WriterOperationTest {
                         WriterMetrics.Latency latency = metrics.operations().get(operation);
                         assertThat(latency.count()).isEqualTo(count);
                         assertThat(latency.median()).isPositive().isLessThanOrEqualTo(latency.p99());
-                        assertThat(registry.get("cairn.operations")
+                        assertThat(Math.round(registry.get("cairn.operations")
                                         .tags(
                                                 "store",
                                                 "shop",
                                                 "operation",
                                                 operation.name().toLowerCase(Locale.ROOT))
                                         .functionTimer()
-                                        .totalTime(TimeUnit.NANOSECONDS))
-                                .isEqualTo((double) latency.total().toNanos());
+                                        .totalTime(TimeUnit.NANOSECONDS)))
+                                .isEqualTo(latency.total().toNanos());
                     });
             assertThat(registry.get("cairn.row.cache.hits").functionCounter().count())
                     .isEqualTo(3);
