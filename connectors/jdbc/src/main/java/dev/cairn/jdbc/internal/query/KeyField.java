@@ -98,11 +98,8 @@ final class KeyField {
                         && ((BigDecimal) value).abs().compareTo(EXACT_IN_DOUBLE) < 0)) {
             return null;
         }
-        boolean ordering = kind != SqlKind.EQUALS && kind != SqlKind.NOT_EQUALS;
         if (value instanceof String text
-                && !(ordering || kind == SqlKind.NOT_EQUALS
-                        ? sortsAlike(text)
-                        : UTF_8.newEncoder().canEncode(text))) {
+                && !(kind == SqlKind.EQUALS ? UTF_8.newEncoder().canEncode(text) : sortsAlike(text))) {
             return null;
         }
         Range<Comparable> range = switch (kind) {
@@ -136,7 +133,7 @@ final class KeyField {
         RexNode operand = ((RexCall) node).getOperands().get(0);
         RelDataType from = operand.getType();
         RelDataType to = node.getType();
-        boolean keeps = from.getSqlTypeName() == SqlTypeName.DECIMAL || to.getSqlTypeName() == SqlTypeName.DECIMAL
+        boolean keeps = (SqlTypeUtil.isDecimal(from) || SqlTypeUtil.isDecimal(to))
                 ? SqlTypeUtil.isExactNumeric(from)
                         && to.getSqlTypeName() == SqlTypeName.DECIMAL
                         && to.getScale() >= from.getScale()
