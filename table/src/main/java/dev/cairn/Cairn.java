@@ -46,7 +46,10 @@ public final class Cairn {
         return read(location, ReaderOptions.defaults());
     }
 
-    /** A reader that stays on its version until it is refreshed. It maps files as it needs them, and judges expiry by the version's time. */
+    /**
+     * A reader that stays on its version until it is refreshed. It maps files as it needs them, and judges expiry by
+     * the version's time.
+     */
     public static GlobalReader read(String location, ReaderOptions options) {
         return VersionReader.open(Contexts.open(location, options.store()), location, options, false, null);
     }
@@ -57,9 +60,9 @@ public final class Cairn {
     }
 
     /**
-     * A reader that follows a branch. It checks and warms each new version in the background before it swaps, keeps serving the
-     * last good one when that fails, and judges expiry by the clock. With a cache directory it can start while the store is
-     * out of reach.
+     * A reader that follows a branch. It checks and warms each new version in the background before it swaps, keeps
+     * serving the last good one when that fails, and judges expiry by the clock. With a cache directory it can start
+     * while the store is out of reach.
      */
     public static GlobalReader follow(String location, ReaderOptions options) {
         CachedVersion cached = LastGood.load(location, options)
@@ -90,6 +93,7 @@ public final class Cairn {
         return readShard(location, snapshotId, StoreOptions.defaults());
     }
 
+    /** As {@link #readShard(String, String)}, with options. */
     public static ShardReader readShard(String location, String snapshotId, StoreOptions options) {
         StoreContext context = Contexts.open(location, options);
         return Resources.orClose(List.of(context), () -> ShardView.open(context, snapshotId));
@@ -100,6 +104,7 @@ public final class Cairn {
         return store(location, StoreOptions.defaults());
     }
 
+    /** As {@link #store(String)}, with options. */
     public static Store store(String location, StoreOptions options) {
         return new StoreHandle(location, Contexts.open(location, options), null);
     }
@@ -115,8 +120,8 @@ public final class Cairn {
     }
 
     /**
-     * Bounds the native memory of block cache and memtables, across all tables, shards and writers of this process. The default
-     * is 512 MiB. Writers slow down to stay within it.
+     * Bounds the native memory of block cache and memtables, across all tables, shards and writers of this process. The
+     * default is 512 MiB. Writers slow down to stay within it.
      *
      * @throws IllegalStateException if a writer is open
      */

@@ -1,4 +1,4 @@
-/** The entry point, {@link dev.cairn.Cairn}. */
+/** The API's entry point, {@link dev.cairn.Cairn}. */
 @NullMarked
 package dev.cairn;
 

@@ -35,7 +35,7 @@ final class TagCommands {
 
         @Override
         int run(Store store) {
-            store.createTag(name, at.ref());
+            store.editRefs(refs -> refs.createTag(name, at.ref()));
             return done(find(store));
         }
     }

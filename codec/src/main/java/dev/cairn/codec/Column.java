@@ -38,10 +38,12 @@ public record Column(
         }
     }
 
+    /** A column that cannot hold null. */
     public static Column required(String name, Type type) {
         return new Column(name, type, false, null);
     }
 
+    /** A column that may hold null. */
     public static Column nullable(String name, Type type) {
         return new Column(name, type, true, null);
     }

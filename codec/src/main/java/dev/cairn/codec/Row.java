@@ -29,12 +29,14 @@ public interface Row {
         return ValueRow.fromLists(names, values);
     }
 
+    /** The fields' names, in order. */
     List<String> names();
 
     /** The value at a position of {@link #names}, in the class that {@link Type.Kind} gives. */
     @Nullable
     Object get(int index);
 
+    /** The value of a field, in the class that {@link Type.Kind} gives. */
     default @Nullable Object get(String name) {
         int index = names().indexOf(name);
         if (index < 0) {

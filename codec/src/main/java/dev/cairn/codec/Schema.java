@@ -53,10 +53,12 @@ public record Schema(List<Column> columns, PrimaryKey primaryKey) implements Ser
         return SchemaJson.read(json);
     }
 
+    /** This schema as JSON, for {@link #fromJson}. */
     public String toJson() {
         return SchemaJson.write(this);
     }
 
+    /** The columns' names, in order. */
     public List<String> names() {
         return columns.stream().map(Column::name).toList();
     }
@@ -72,7 +74,7 @@ public record Schema(List<Column> columns, PrimaryKey primaryKey) implements Ser
                 .toList();
     }
 
-    /** Collects columns in order. For one thread. */
+    /** Collects columns in order. For one thread; it needs no closing. */
     public static final class Builder {
         private final List<Column> columns = new ArrayList<>();
 

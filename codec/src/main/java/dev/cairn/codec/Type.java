@@ -29,6 +29,7 @@ public sealed interface Type extends Serializable {
 
     Kind kind();
 
+    /** An exact number of {@code precision} digits (1 to 38), {@code scale} of them after the point. */
     static Type decimal(int precision, int scale) {
         return new DecimalType(precision, scale);
     }
@@ -102,7 +103,7 @@ public sealed interface Type extends Serializable {
         }
     }
 
-    /** An exact number of {@code precision} digits (1 to 38), {@code scale} of them after the point. */
+    /** What {@link Type#decimal} gives. */
     record DecimalType(int precision, int scale) implements Type {
         public DecimalType {
             if (precision < 1 || precision > Limits.DECIMAL_DIGITS || scale < 0 || scale > precision) {

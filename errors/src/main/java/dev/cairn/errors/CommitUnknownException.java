@@ -14,6 +14,7 @@ public final class CommitUnknownException extends CairnException {
         this.commitId = commitId;
     }
 
+    /** The id that the caller gave the commit, or else the one that was generated for it. */
     public String commitId() {
         return commitId;
     }

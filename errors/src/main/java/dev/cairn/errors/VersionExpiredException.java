@@ -11,6 +11,7 @@ public final class VersionExpiredException extends CairnException {
         this.version = version;
     }
 
+    /** The number of the version that was asked for. */
     public long version() {
         return version;
     }

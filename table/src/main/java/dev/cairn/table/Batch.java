@@ -8,8 +8,10 @@ import dev.cairn.codec.Row;
  * condition sees the writes before it. Rows are validated and copied when added. For one thread; it needs no closing.
  */
 public interface Batch {
+    /** Writes a row, as {@link Table#put} does. */
     <T> Batch put(Table<T> table, T row);
 
+    /** Deletes a row, if there is one. */
     Batch delete(Table<?> table, Key key);
 
     /** Sets some columns of a row, on condition that it exists. */

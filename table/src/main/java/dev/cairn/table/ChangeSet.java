@@ -17,13 +17,16 @@ public interface ChangeSet extends Tables, AutoCloseable {
     /** A table to change. Each table has one mode in a change set. Replace empties the table even if no row is staged. */
     StagedTable<Row> stage(String table, WriteMode mode);
 
+    /** As {@link #stage(String, WriteMode)}, with rows as records. */
     <T extends Record> StagedTable<T> stage(String table, Class<T> type, WriteMode mode);
 
     /** Creates a table, unless an identical one exists. */
     void createTable(String name, Schema schema, TableOptions options);
 
+    /** Applies the changes in order, all or none. */
     void alterTable(String name, SchemaChange... changes);
 
+    /** Drops a table. Earlier versions keep it. */
     void dropTable(String name);
 
     /** Adds a check that runs before the version becomes visible. */
@@ -32,6 +35,7 @@ public interface ChangeSet extends Tables, AutoCloseable {
     /** Commits, and ends the change set whatever the outcome. */
     CommitResult commit();
 
+    /** Discards whatever is staged and not committed. */
     @Override
     void close();
 }

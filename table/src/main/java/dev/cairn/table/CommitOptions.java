@@ -9,7 +9,10 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** Where a commit goes, what it expects, and what the version records about it. Immutable: each setter returns a changed copy. */
+/**
+ * Where a commit goes, what it expects, and what the version records about it. Immutable: each setter returns a changed
+ * copy.
+ */
 public final class CommitOptions {
     private static final class State extends Settings<State> {
         @Nullable
@@ -54,7 +57,10 @@ public final class CommitOptions {
         return state.message;
     }
 
-    /** Makes the commit safe to repeat: if one of the store's last 1,024 versions was made on the branch with this id, the call gives that result and changes nothing. */
+    /**
+     * Makes the commit safe to repeat: if one of the store's last 1,024 versions was made on the branch with this id,
+     * the call gives that result and changes nothing.
+     */
     public CommitOptions commitId(String commitId) {
         return new CommitOptions(state.with(s -> s.commitId = Limits.checkName("commit id", commitId)));
     }

@@ -16,6 +16,7 @@ public interface Diff<T> {
     /** The changes, bucket by bucket and in key order within each. The caller closes the result. */
     Results<Change<T>> changes();
 
+    /** Reads the changes, and counts them. */
     ChangeCounts counts();
 
     /** The same changes, showing only these columns. */

@@ -13,7 +13,10 @@ public interface GlobalReader extends Tables, AutoCloseable {
     /** The current version, held until the caller closes the view. It is cheap enough to take for each request. */
     View view();
 
-    /** Moves to the newest version, unless pinned, and says whether that is another. After a failure the old one is served. */
+    /**
+     * Moves to the newest version, unless pinned, and says whether that is another. After a failure the old one is
+     * served.
+     */
     boolean refresh();
 
     /** Moves to a version and stays there until {@link #unpin}. */
@@ -25,6 +28,7 @@ public interface GlobalReader extends Tables, AutoCloseable {
     /** Waits until a version with this number or a higher one is served, and says whether that happened in time. */
     boolean awaitVersion(long version, Duration timeout) throws InterruptedException;
 
+    /** What is served now, and how fresh that is. */
     ReaderStatus status();
 
     @Override

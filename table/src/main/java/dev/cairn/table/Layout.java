@@ -1,6 +1,6 @@
 package dev.cairn.table;
 
-/** How a table's rows are stored. */
+/** How a table's rows are stored. Immutable. */
 public enum Layout {
     /** Uncompressed: a get reads its row straight from the mapped file. */
     SPEED,

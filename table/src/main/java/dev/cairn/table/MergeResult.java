@@ -14,6 +14,10 @@ import java.util.Optional;
  */
 public record MergeResult(
         Outcome outcome, long version, ChangeCounts counts, long conflictCount, List<Conflict> conflicts) {
+    public MergeResult {
+        conflicts = List.copyOf(conflicts);
+    }
+
     /** What the merge came to. */
     public enum Outcome {
         /** The target already holds the source. */

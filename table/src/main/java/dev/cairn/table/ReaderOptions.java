@@ -77,7 +77,10 @@ public final class ReaderOptions {
         return Optional.ofNullable(state.buckets);
     }
 
-    /** Is called after each swap with the versions before and after, on the thread that refreshed. The reader closes both views when the call returns, and logs what it throws. */
+    /**
+     * Is called after each swap with the versions before and after, on the thread that refreshed. The reader closes
+     * both views when the call returns, and logs what it throws.
+     */
     public ReaderOptions listener(BiConsumer<View, View> listener) {
         return new ReaderOptions(state.with(s -> s.listener = requireNonNull(listener)));
     }

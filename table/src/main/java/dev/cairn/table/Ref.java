@@ -5,6 +5,7 @@ import java.time.Instant;
 
 /** A way to name a version. Immutable. */
 public sealed interface Ref extends Serializable {
+    /** The head of the branch that every store has. */
     Ref MAIN = new Name("main");
 
     /** A version by number. Version 0 is the empty one that every store starts with. */

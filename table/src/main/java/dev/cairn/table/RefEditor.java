@@ -3,8 +3,8 @@ package dev.cairn.table;
 import java.util.List;
 
 /**
- * Changes to branches and tags, which apply together or not at all. Valid only inside {@link Store#editRefs}, on that thread.
- * Branches and tags share one namespace, and no name is all digits.
+ * Changes to branches and tags, which apply together or not at all. Valid only inside {@link Store#editRefs}, on that
+ * thread; it needs no closing. Branches and tags share one namespace, and no name is all digits.
  */
 public interface RefEditor {
     /** The branches, with the changes so far. */
@@ -19,6 +19,7 @@ public interface RefEditor {
     /** Any branch but {@code main}. Its writers carry on. */
     void renameBranch(String name, String newName);
 
+    /** Sets a flag for listings. A hidden branch works as any other. */
     void setHidden(String branch, boolean hidden);
 
     /** A frozen branch refuses commits, and cannot be moved or deleted. */
@@ -33,7 +34,9 @@ public interface RefEditor {
     /** Lets the moves and deletions that follow fence a branch's writers, instead of being refused. */
     void takeOver();
 
+    /** Names a retained version, and keeps it from cleanup. */
     void createTag(String name, Ref at);
 
+    /** Leaves the version to retention. */
     void deleteTag(String name);
 }

@@ -4,8 +4,8 @@ import dev.cairn.errors.InvalidInputException;
 import java.time.Duration;
 
 /**
- * What cleanup keeps: each branch's newest {@code versions}, and every version younger than {@code age}. Tags, merge bases and
- * whatever writers and leased readers use are kept besides. Immutable.
+ * What cleanup keeps: each branch's newest {@code versions}, and every version younger than {@code age}. Tags, merge
+ * bases and whatever writers and leased readers use are kept besides. Immutable.
  */
 public record Retention(int versions, Duration age) {
     /** Ten versions and seven days. */

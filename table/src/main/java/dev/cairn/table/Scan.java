@@ -52,6 +52,7 @@ public final class Scan {
         this.state = state;
     }
 
+    /** Every row. */
     public static Scan all() {
         return ALL;
     }
@@ -96,6 +97,7 @@ public final class Scan {
         return with(s -> s.filter = s.filter == null ? requireNonNull(filter) : s.filter.and(filter));
     }
 
+    /** From the last row to the first. */
     public Scan reverse() {
         return with(s -> s.reverse = true);
     }

@@ -14,7 +14,10 @@ public sealed interface SchemaChange {
     /** Renames any column. */
     record RenameColumn(String name, String newName) implements SchemaChange {}
 
-    /** Widens a column outside the key: to a larger integer, to float64, or to a decimal with no fewer digits on either side. */
+    /**
+     * Widens a column outside the key: to a larger integer, to float64, or to a decimal with no fewer digits on either
+     * side.
+     */
     record WidenColumn(String name, Type type) implements SchemaChange {}
 
     /** Lets a column outside the key hold null. */

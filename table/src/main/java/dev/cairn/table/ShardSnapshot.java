@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
  * committer. Cleanup keeps it while a retained version uses it, or while its writer's claim stands and no later snapshot of
  * the shard is committed.
  *
+ * @param id its name for {@code Cairn.readShard}
+ * @param bytes the size of its files
  * @param progress the shard's marker from {@link Batch#progress}, if it has one
  */
 public record ShardSnapshot(
@@ -18,4 +20,8 @@ public record ShardSnapshot(
         Instant time,
         List<String> tables,
         long bytes,
-        @Nullable String progress) implements Serializable {}
+        @Nullable String progress) implements Serializable {
+    public ShardSnapshot {
+        tables = List.copyOf(tables);
+    }
+}

@@ -10,16 +10,18 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * A store's history, and the changes that need no live table. It holds no claim and opens no database. Safe for any number
- * of threads. Whoever opened it closes it, which also ends its views and change sets.
+ * A store's history, and the changes that need no live table. It holds no claim and opens no database. Safe for any
+ * number of threads. Whoever opened it closes it, which also ends its views and change sets. One from
+ * {@link StoreWriter#store} closes with its writer, and not before.
  *
- * <p>A change to a shard that a writer has claimed is refused with a {@link ConflictException}, unless it takes over or comes
- * through that writer's own {@link StoreWriter#store}.
+ * <p>A change to a shard that a writer has claimed is refused with a {@link ConflictException}, unless it takes over or
+ * comes through that writer's own {@link StoreWriter#store}.
  */
 public interface Store extends AutoCloseable {
     /** A retained version, to read. The caller closes it. Expiry is judged by the version's own time. */
     View view(Ref ref);
 
+    /** What a retained version records about itself. */
     VersionInfo version(Ref ref);
 
     /** A version and then its first parents, newest first, leaving out those that have expired. It needs no closing. */
@@ -28,7 +30,10 @@ public interface Store extends AutoCloseable {
     /** Every retained version, on any branch, newest first. It needs no closing. */
     Stream<VersionInfo> versions();
 
-    /** The version that a commit made, if it is among the store's last 1,024. This settles a {@link CommitUnknownException}. */
+    /**
+     * The version that a commit made, if it is among the store's last 1,024. This settles a
+     * {@link CommitUnknownException}.
+     */
     OptionalLong findCommit(String branch, String commitId);
 
     /** The versions in {@link #log} that changed one row, newest first. The oldest retained state counts as a change. */
@@ -40,20 +45,16 @@ public interface Store extends AutoCloseable {
     /** Version numbers by tag, in name order. */
     NavigableMap<String, Long> tags();
 
-    /** Changes branches and tags in one step. The function runs again if someone else changes the store meanwhile. */
+    /**
+     * Changes branches and tags in one step: {@code store.editRefs(refs -> refs.createTag("audit", Ref.MAIN))}. The
+     * function runs again if someone else changes the store meanwhile.
+     */
     void editRefs(Consumer<RefEditor> edits);
-
-    default void createBranch(String name, Ref at) {
-        editRefs(refs -> refs.createBranch(name, at));
-    }
-
-    default void createTag(String name, Ref at) {
-        editRefs(refs -> refs.createTag(name, at));
-    }
 
     /** Starts a change set, which the caller closes. */
     ChangeSet begin(CommitOptions options);
 
+    /** Starts a change set with the default options. The caller closes it. */
     default ChangeSet begin() {
         return begin(CommitOptions.defaults());
     }
@@ -81,7 +82,10 @@ public interface Store extends AutoCloseable {
     /** Rewrites the same rows into another number of shards. A shard whose buckets change loses its progress marker. */
     CommitResult rescale(int shards, CommitOptions options);
 
-    /** Rewrites the same rows, less expired ones, into one sorted run for each table and shard, which is fastest to serve. */
+    /**
+     * Rewrites the same rows, less expired ones, into one sorted run for each table and shard, which is fastest to
+     * serve.
+     */
     CommitResult compact(CommitOptions options);
 
     /** Retires versions and deletes the files that nothing needs. It is safe beside all else, and safe to kill. */
@@ -93,6 +97,7 @@ public interface Store extends AutoCloseable {
     /** Reads every retained file, and checks checksums, key order, bucket ownership, indexes, row counts and lineage. */
     VerifyReport verify();
 
+    /** The store's size, and its claims and leases. */
     StoreStatus status();
 
     @Override

@@ -2,13 +2,17 @@ package dev.cairn.table;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.cairn.errors.InvalidInputException;
 import dev.cairn.kv.internal.Scratch;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** How a store is created, and what a handle on it may use. Readers and writers take these too. Immutable: each setter returns a changed copy. */
+/**
+ * How a store is created, and what a handle on it may use. Readers and writers take these too. Immutable: each setter
+ * returns a changed copy.
+ */
 public final class StoreOptions {
     private static final class State extends Settings<State> {
         @Nullable
@@ -71,8 +75,10 @@ public final class StoreOptions {
 
     /** The bytes of rows that a change set sorts on the heap before it spills them; 64 MiB by default, at most 1 GiB. */
     public StoreOptions sortMemory(long sortMemory) {
-        return new StoreOptions(
-                state.with(s -> s.sortMemory = Math.min(1 << 30, Settings.positive("sortMemory", sortMemory))));
+        if (sortMemory > 1 << 30) {
+            throw new InvalidInputException("sortMemory must be at most 1 GiB, found " + sortMemory);
+        }
+        return new StoreOptions(state.with(s -> s.sortMemory = Settings.positive("sortMemory", sortMemory)));
     }
 
     public long sortMemory() {
@@ -98,7 +104,10 @@ public final class StoreOptions {
         return state.blockCacheBytes;
     }
 
-    /** A directory, of this handle alone, where downloaded files stay across restarts. Without it a directory store is read in place, and any other through a temporary directory. */
+    /**
+     * A directory, of this handle alone, where downloaded files stay across restarts. Without it a directory store is
+     * read in place, and any other through a temporary directory.
+     */
     public StoreOptions cacheDirectory(Path cacheDirectory) {
         return new StoreOptions(state.with(s -> s.cacheDirectory = requireNonNull(cacheDirectory)));
     }
@@ -116,7 +125,10 @@ public final class StoreOptions {
         return state.cacheBytes;
     }
 
-    /** Whether to protect open versions from cleanup with a lease, where the store can be written to; true by default. With false, reading writes nothing. */
+    /**
+     * Whether to protect open versions from cleanup with a lease, where the store can be written to; true by default.
+     * With false, reading writes nothing.
+     */
     public StoreOptions leases(boolean leases) {
         return new StoreOptions(state.with(s -> s.leases = leases));
     }
@@ -125,7 +137,10 @@ public final class StoreOptions {
         return state.leases;
     }
 
-    /** The bucket count of a new store: 1 to 32,768, and 64 by default. It never changes, and opening a store with another count is refused. */
+    /**
+     * The bucket count of a new store: 1 to 32,768, and 64 by default. It never changes, and opening a store with
+     * another count is refused.
+     */
     public StoreOptions buckets(int buckets) {
         return new StoreOptions(state.with(s -> s.buckets = buckets));
     }

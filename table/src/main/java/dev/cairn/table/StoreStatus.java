@@ -9,9 +9,18 @@ import java.util.List;
  * @param bytes the size of its published files, garbage included
  */
 public record StoreStatus(int buckets, long retainedVersions, long bytes, List<Writer> writers, List<Reader> readers) {
+    public StoreStatus {
+        writers = List.copyOf(writers);
+        readers = List.copyOf(readers);
+    }
+
     /** A standing claim on a shard. Its writer may have crashed. */
     public record Writer(String branch, BucketRange buckets, long epoch, String description) {}
 
     /** A reader's lease. */
-    public record Reader(List<Long> versions, Instant expires, String description) {}
+    public record Reader(List<Long> versions, Instant expires, String description) {
+        public Reader {
+            versions = List.copyOf(versions);
+        }
+    }
 }

@@ -36,6 +36,7 @@ public interface StoreWriter extends Tables, AutoCloseable {
     /** Creates a table, or opens one that is identical. Otherwise the error says what differs. */
     Table<Row> createTable(String name, Schema schema, TableOptions options);
 
+    /** As {@link #createTable(String, Schema, TableOptions)}, with the default options. */
     default Table<Row> createTable(String name, Schema schema) {
         return createTable(name, schema, TableOptions.defaults());
     }
@@ -46,9 +47,13 @@ public interface StoreWriter extends Tables, AutoCloseable {
     /** Drops a table, and any unpublished writes to it. Earlier versions keep it. */
     void dropTable(String name);
 
-    /** Picks up schema changes that others have committed. Until then this writer writes valid rows under the old schemas. */
+    /**
+     * Picks up schema changes that others have committed. Until then this writer writes valid rows under the old
+     * schemas.
+     */
     void refreshSchema();
 
+    /** A new, empty batch. */
     Batch batch();
 
     /** This writer's tables at one instant. The caller closes it, and soon: it keeps overwritten rows on disk. */
@@ -63,9 +68,10 @@ public interface StoreWriter extends Tables, AutoCloseable {
     /** A shard's marker from {@link Batch#progress}, as of its newest write. */
     Optional<String> progress(int shard);
 
-    /** Makes every write so far a version, or returns unchanged if there is none. Writes pause only briefly. */
+    /** Makes every write so far a version, or returns {@code UNCHANGED} if there is none. Writes pause only briefly. */
     CommitResult publish(CommitOptions options);
 
+    /** As {@link #publish(CommitOptions)}, with the default options. */
     default CommitResult publish() {
         return publish(CommitOptions.defaults());
     }
@@ -82,9 +88,13 @@ public interface StoreWriter extends Tables, AutoCloseable {
      */
     Store store();
 
+    /** This writer's figures as they are now. */
     WriterMetrics metrics();
 
-    /** Publishes, releases the claims and closes all. If publishing fails it throws, and the writes stay in the directory. */
+    /**
+     * Publishes, releases the claims and closes all. If publishing fails it throws, and the writes stay in the
+     * directory.
+     */
     @Override
     void close();
 }

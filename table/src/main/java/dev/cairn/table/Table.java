@@ -8,15 +8,18 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /**
- * A live table. Safe for any number of threads, and valid until its writer is closed. A write that has returned survives
- * the death of the process, and with {@link #synced} that of the machine. Each write to a key is atomic.
+ * A live table. Safe for any number of threads, and valid until its writer is closed; it needs no closing itself. A
+ * write that has returned survives the death of the process, and with {@link #synced} that of the machine. Each write
+ * to a key is atomic.
  *
  * <p>A write sets the columns that its row names. Any others keep their values or, in a new row, get their default or
  * null. So code that predates a column never erases it.
  */
 public interface Table<T> extends TableReader<T> {
+    /** Inserts the row, or sets the columns that it names in the row with its key. */
     void put(T row);
 
+    /** Deletes a row, if there is one. */
     void delete(Key key);
 
     /** Deletes all of the keys, which must be in one shard, or none. */

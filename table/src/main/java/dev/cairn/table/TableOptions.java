@@ -37,7 +37,10 @@ public final class TableOptions {
         return state.layout;
     }
 
-    /** Whether each row has an id and knows the versions that created and last changed it. It costs 24 bytes a row, and a read before each write. */
+    /**
+     * Whether each row has an id and knows the versions that created and last changed it. It costs 24 bytes a row, and
+     * a read before each write.
+     */
     public TableOptions lineage(boolean lineage) {
         return new TableOptions(state.with(s -> s.lineage = lineage));
     }

@@ -9,17 +9,21 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Reads one table, live or published. Safe for any number of threads, and valid until what it came from is closed.
+ * Reads one table, live or published. Safe for any number of threads, unless it comes from a {@link ChangeSet}. It is
+ * valid until what it came from is closed, and needs no closing itself.
  *
  * <p>A handle follows its table and columns through renames. If a column that it names is dropped, or outgrows its
- * record's component, its calls throw {@link InvalidInputException}. So does a key whose bucket this reader does not have.
+ * record's component, its calls throw {@link InvalidInputException}. So does a key whose bucket this reader does not
+ * have.
  */
 public interface TableReader<T> {
+    /** The table's name. */
     String name();
 
     /** The whole table's schema, whatever this handle projects. */
     Schema schema();
 
+    /** What the table was created with. */
     TableOptions options();
 
     /** Validates and encodes a key from its fields, in key order. */
@@ -28,6 +32,7 @@ public interface TableReader<T> {
     /** The key of a row that has all the key fields. */
     Key keyOf(T row);
 
+    /** The row with this key, or empty if there is none or it has expired. */
     Optional<T> get(Key key);
 
     /** One result for each key, in the same order. */
@@ -36,6 +41,9 @@ public interface TableReader<T> {
     /** The caller closes the cursor. */
     Cursor<T> scan(Scan scan);
 
-    /** A reusable handle that decodes only these columns. With lineage, those may include {@link Column#ROW_ID} and its like. */
+    /**
+     * A reusable handle that decodes only these columns. With lineage, those may include {@link Column#ROW_ID} and its
+     * like.
+     */
     TableReader<Row> project(String... columns);
 }

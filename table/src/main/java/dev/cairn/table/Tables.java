@@ -3,7 +3,10 @@ package dev.cairn.table;
 import dev.cairn.codec.Row;
 import java.util.List;
 
-/** Something that has tables to read: a writer, a reader or a view. Their handles are cheap and need no closing. */
+/**
+ * Something that has tables to read: a writer, a reader or a view. It says itself which threads may use it, and who
+ * closes it. Its table handles are cheap and need no closing.
+ */
 public interface Tables {
     /** In name order. */
     List<String> tableNames();

@@ -1,6 +1,9 @@
 package dev.cairn.table;
 
-/** What a reopening writer does with acknowledged, unpublished writes to a shard that someone has since replaced. Immutable. */
+/**
+ * What a reopening writer does with acknowledged, unpublished writes to a shard that someone has since replaced.
+ * Immutable.
+ */
 public sealed interface Unpublished {
     /** Fails to open, and keeps them. */
     record Refuse() implements Unpublished {}

@@ -3,7 +3,7 @@ package dev.cairn.table;
 import dev.cairn.errors.InvalidInputException;
 import java.util.Locale;
 
-/** A check on a change set's result, which users may implement. It runs on the committing thread. */
+/** A check on a change set's result, which users may implement. It runs on the committing thread, and nobody closes it. */
 @FunctionalInterface
 public interface Validator {
     /**

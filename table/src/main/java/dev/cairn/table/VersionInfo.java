@@ -8,11 +8,13 @@ import java.util.OptionalLong;
 
 /** What a version records about itself. Immutable, with equality by value. */
 public interface VersionInfo {
+    /** Its number, which no other version of the store ever has. */
     long number();
 
     /** The branch's previous head, then a merge's source. The first version's parent is 0, which has none. */
     List<Long> parents();
 
+    /** When it was committed, by its committer's clock. */
     Instant time();
 
     /**
@@ -21,6 +23,7 @@ public interface VersionInfo {
      */
     String mode();
 
+    /** The id from {@link CommitOptions#commitId(String)}, or a generated one. */
     String commitId();
 
     String message();

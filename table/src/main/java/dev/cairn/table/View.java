@@ -4,6 +4,7 @@ import dev.cairn.codec.Row;
 
 /** One version, which stays readable until the caller closes this. Safe for any number of threads. */
 public interface View extends Tables, AutoCloseable {
+    /** The version that this reads. */
     VersionInfo version();
 
     /** A table's exact number of rows, counted by a scan unless the version records it. */

@@ -1,6 +1,6 @@
 package dev.cairn.table;
 
-/** How a change set's rows meet a table's. */
+/** How a change set's rows meet a table's. Immutable. */
 public enum WriteMode {
     /** The staged rows become the whole table. */
     REPLACE,

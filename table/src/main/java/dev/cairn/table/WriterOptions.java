@@ -74,7 +74,10 @@ public final class WriterOptions {
         return state.shards;
     }
 
-    /** The writer's own local directory, which holds its unpublished writes. In a directory store it defaults to one under {@code writers/}; any other store needs it. */
+    /**
+     * The writer's own local directory, which holds its unpublished writes. In a directory store it defaults to one
+     * under {@code writers/}; any other store needs it.
+     */
     public WriterOptions directory(Path directory) {
         return new WriterOptions(state.with(s -> s.directory = requireNonNull(directory)));
     }
@@ -146,7 +149,10 @@ public final class WriterOptions {
         return state.retention;
     }
 
-    /** Is told of each failure in the background, on that thread. Failures are also logged and counted, and the work is tried again at its next turn. */
+    /**
+     * Is told of each failure in the background, on that thread. Failures are also logged and counted, and the work is
+     * tried again at its next turn.
+     */
     public WriterOptions onError(Consumer<RuntimeException> onError) {
         return new WriterOptions(state.with(s -> s.onError = requireNonNull(onError)));
     }

@@ -255,6 +255,19 @@ class BadInputTest {
                 reader::view);
     }
 
+    @Test
+    void aFilterOfAnotherMake() {
+        Filter foreign = new Filter() {};
+        refused(() -> orders.scan(Scan.all().where(foreign)), "methods of Filter");
+        refused(() -> Filter.isNull("total").and(foreign), "methods of Filter");
+    }
+
+    @Test
+    void moreSortMemoryThanTheLimit() {
+        assertThat(StoreOptions.defaults().sortMemory(1 << 30).sortMemory()).isEqualTo(1 << 30);
+        refused(() -> StoreOptions.defaults().sortMemory((1 << 30) + 1), "sortMemory", "1 GiB");
+    }
+
     private <T extends Tables & AutoCloseable> void checkClosing(T tables, boolean endsCursors) throws Exception {
         TableReader<Order> table = tables.table("orders", Order.class);
         Key key = table.keyOf(order(0));

@@ -296,7 +296,7 @@ class HistoryModelTest {
     private void createBranch(String from) {
         String name = "branch" + heads.size();
         trace.add("branch " + name + " from " + from);
-        store.createBranch(name, Ref.name(from));
+        store.editRefs(refs -> refs.createBranch(name, Ref.name(from)));
         published();
         heads.put(name, heads.get(from));
     }

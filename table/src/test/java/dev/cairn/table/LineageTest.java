@@ -123,7 +123,7 @@ class LineageTest extends VersionsFixture {
 
     @Test
     void aMergeRestampsWhatItAppliesAndKeepsTheTargetsId() {
-        store.createBranch("side", Ref.MAIN);
+        store.editRefs(refs -> refs.createBranch("side", Ref.MAIN));
         put("side", stock(4, 41), stock(5, 50));
         put("main", stock(4, 40));
         Lineage ours = lineage(4);

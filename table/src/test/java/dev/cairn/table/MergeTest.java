@@ -24,7 +24,7 @@ class MergeTest extends VersionsFixture {
 
     @BeforeEach
     void branch() {
-        store.createBranch("side", Ref.MAIN);
+        store.editRefs(refs -> refs.createBranch("side", Ref.MAIN));
     }
 
     private MergeResult merge(OnConflict rule) {

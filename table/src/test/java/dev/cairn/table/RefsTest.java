@@ -24,8 +24,8 @@ class RefsTest extends VersionsFixture {
     @Test
     void aVersionOpensByNumberTagBranchOrInstant() {
         Instant first = now;
-        store.createTag("first", Ref.MAIN);
-        store.createBranch("side", Ref.name("first"));
+        store.editRefs(refs -> refs.createTag("first", Ref.MAIN));
+        store.editRefs(refs -> refs.createBranch("side", Ref.name("first")));
         now = first.plusSeconds(10);
         put("side", stock(1, 11));
         now = first.plusSeconds(20);
@@ -48,7 +48,7 @@ class RefsTest extends VersionsFixture {
 
     @Test
     void aTagKeepsItsVersionUntilItIsDeleted() {
-        store.createTag("first", Ref.MAIN);
+        store.editRefs(refs -> refs.createTag("first", Ref.MAIN));
         put("main", stock(1, 11));
         store.cleanup(new Retention(1, Duration.ZERO));
         assertThat(store.tags()).isEqualTo(Map.of("first", 1L));
@@ -57,7 +57,8 @@ class RefsTest extends VersionsFixture {
         store.close();
         store = Cairn.store(location(), options());
         store.cleanup(new Retention(1, Duration.ZERO));
-        assertThatThrownBy(() -> store.createTag("again", Ref.version(1))).isInstanceOf(VersionExpiredException.class);
+        assertThatThrownBy(() -> store.editRefs(refs -> refs.createTag("again", Ref.version(1))))
+                .isInstanceOf(VersionExpiredException.class);
     }
 
     @Test
@@ -77,7 +78,7 @@ class RefsTest extends VersionsFixture {
 
     @Test
     void aRefusedEditChangesNoName() {
-        store.createTag("first", Ref.MAIN);
+        store.editRefs(refs -> refs.createTag("first", Ref.MAIN));
         List<Consumer<RefEditor>> refused = List.of(
                 refs -> refs.createBranch("first", Ref.MAIN),
                 refs -> refs.createTag("main", Ref.MAIN),
@@ -99,7 +100,7 @@ class RefsTest extends VersionsFixture {
 
     @Test
     void aFrozenBranchRefusesEveryCommit() {
-        store.createBranch("side", Ref.MAIN);
+        store.editRefs(refs -> refs.createBranch("side", Ref.MAIN));
         put("side", stock(1, 11));
         try (ChangeSet begun = store.begin()) {
             begun.stage(STOCK, WriteMode.REPLACE);

@@ -141,7 +141,7 @@ class ShardSnapshotTest {
                     .isInstanceOf(InvalidInputException.class)
                     .hasMessageContaining("cover bucket 0");
             assertThatThrownBy(() -> store.commit(foreign.snapshot(), main)).isInstanceOf(InvalidInputException.class);
-            store.createBranch("side", Ref.version(0));
+            store.editRefs(refs -> refs.createBranch("side", Ref.version(0)));
             assertThatThrownBy(() -> store.commit(newer, main.branch("side")))
                     .isInstanceOf(InvalidInputException.class)
                     .hasMessageContaining("'side'");

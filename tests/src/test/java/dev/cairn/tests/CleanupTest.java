@@ -132,8 +132,8 @@ class CleanupTest {
         try (Store store = items.open()) {
             for (Runnable use : List.<Runnable>of(
                     () -> store.view(expired).close(),
-                    () -> store.createTag("tag", expired),
-                    () -> store.createBranch("branch", expired),
+                    () -> store.editRefs(refs -> refs.createTag("tag", expired)),
+                    () -> store.editRefs(refs -> refs.createBranch("branch", expired)),
                     () -> store.rollback(expired, MAIN),
                     () -> store.merge(expired, OnConflict.FAIL, MAIN),
                     () -> Cairn.read(items.location, ReaderOptions.defaults().at(expired))
@@ -151,8 +151,8 @@ class CleanupTest {
     void keepsTagsAndMergeBasesWhileTheyAreNeeded() {
         history(3);
         try (Store store = items.open()) {
-            store.createTag("release", Ref.version(2));
-            store.createBranch("side", Ref.MAIN);
+            store.editRefs(refs -> refs.createTag("release", Ref.version(2)));
+            store.editRefs(refs -> refs.createBranch("side", Ref.MAIN));
             commit(store, MAIN.branch("side"), items(20, 21, "side"));
             commit(store, MAIN, items(30, 31, "lost"));
             commit(store, MAIN, items(30, 31, "main"));
@@ -173,10 +173,10 @@ class CleanupTest {
     void aTagOfADeletedBranchCanStillBeMerged() {
         history(3);
         try (Store store = items.open()) {
-            store.createBranch("side", Ref.MAIN);
+            store.editRefs(refs -> refs.createBranch("side", Ref.MAIN));
             commit(store, MAIN.branch("side"), items(20, 21, "side"));
             commit(store, MAIN, items(30, 31, "main"));
-            store.createTag("kept", Ref.name("side"));
+            store.editRefs(refs -> refs.createTag("kept", Ref.name("side")));
             store.editRefs(refs -> refs.deleteBranch("side"));
             store.cleanup(HEADS_ONLY);
 
@@ -353,7 +353,7 @@ class CleanupTest {
         history(5);
         try (Store store = items.open();
                 View leased = store.view(Ref.version(3))) {
-            store.createTag("tag", Ref.version(2));
+            store.editRefs(refs -> refs.createTag("tag", Ref.version(2)));
             Set<String> before = items.published();
             StoreLink link = items.link();
             atEachStep(10, step -> {
@@ -391,13 +391,15 @@ class CleanupTest {
                 String other = branches.get(random.nextInt(branches.size()));
                 switch (random.nextInt(10)) {
                     case 0, 1 -> {
-                        store.createBranch("b" + step, Ref.name(branch));
-                        branches.add("b" + step);
-                        model.put("b" + step, model.get(branch));
+                        String name = "b" + step;
+store.editRefs(refs -> refs.createBranch(name, Ref.name(branch)));
+                        branches.add(name);
+                        model.put(name, model.get(branch));
                     }
                     case 2 -> {
-                        store.createTag("t" + step, Ref.name(branch));
-                        model.put("t" + step, model.get(branch));
+                        String name = "t" + step;
+store.editRefs(refs -> refs.createTag(name, Ref.name(branch)));
+                        model.put(name, model.get(branch));
                     }
                     case 3 -> {
                         if (!branch.equals("main")) {

@@ -111,7 +111,7 @@ class CommitOutcomeTest {
         StoreLink link = items.link();
         try (StoreWriter writer = Cairn.open(link.address, items.writerOptions());
                 Store rival = items.open()) {
-            rival.createBranch("rival", Ref.MAIN);
+            rival.editRefs(refs -> refs.createBranch("rival", Ref.MAIN));
             put(writer, MINE);
             link.hookOnce(call -> call.is("swapRoot"), 0, (call, proceed) -> {
                 if (applied) {
@@ -203,7 +203,7 @@ class CommitOutcomeTest {
         StoreLink link = items.link();
         try (StoreWriter writer = Cairn.open(link.address, items.writerOptions());
                 Store rival = items.open()) {
-            rival.createBranch("rival", Ref.MAIN);
+            rival.editRefs(refs -> refs.createBranch("rival", Ref.MAIN));
             atEachStep(10, step -> {
                 put(writer, items(0, 10, "step " + step));
                 AtomicBoolean reached = link.hookOnce(call -> true, step, StoreLink.pausedFor(() -> {

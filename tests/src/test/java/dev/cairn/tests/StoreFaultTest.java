@@ -70,7 +70,7 @@ class StoreFaultTest {
         template = ItemStore.create(home, 1, TableOptions.defaults().lineage(true));
         try (StoreWriter writer = template.writer()) {
             publish(writer, FIRST);
-            writer.store().createBranch("side", Ref.MAIN);
+            writer.store().editRefs(refs -> refs.createBranch("side", Ref.MAIN));
             commit(writer.store(), MAIN.branch("side"), SIDE);
             publish(writer, items(10, 30, "second"));
         }
@@ -122,7 +122,7 @@ class StoreFaultTest {
         ItemStore dirty = template.copy();
         try (Store store = dirty.open()) {
             store.editRefs(refs -> refs.deleteBranch("side"));
-            store.createTag("kept", Ref.version(2));
+            store.editRefs(refs -> refs.createTag("kept", Ref.version(2)));
         }
         ItemStore clean = dirty.copy();
         assertThat(clean.cleanUp().files()).isPositive();

@@ -61,7 +61,7 @@ final class SwapScenario {
         long[] versions = new long[job.rounds()];
         int updates = Math.min(UPDATES, job.rows() / job.rounds());
         try (StoreWriter writer = job.openWriter()) {
-            writer.store().createBranch(BRANCH, Ref.MAIN);
+            writer.store().editRefs(refs -> refs.createBranch(BRANCH, Ref.MAIN));
             Table<Order> orders = writer.table(Orders.TABLE, Order.class);
             for (int publish = 1; publish <= versions.length; publish++) {
                 for (int i = 0; i < updates; i++) {

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Shows {@link StoreWriter#metrics} as meters named {@code cairn.*}: {@code new WriterMeters(db).bindTo(registry)}. The
- * meters hold the writer weakly, and do not fail once it is closed. Safe for any number of threads.
+ * meters hold the writer weakly, and do not fail once it is closed. Safe for any number of threads; it needs no closing.
  */
 public final class WriterMeters implements MeterBinder {
     private final StoreWriter writer;

@@ -1,4 +1,4 @@
-/** A writer's metrics for Micrometer, which the user puts on the class path. */
+/** The API that gives a writer's metrics to Micrometer, which the user puts on the class path. */
 @NullMarked
 package dev.cairn.table.micrometer;
 

@@ -8,6 +8,7 @@ import dev.cairn.codec.internal.ValueText;
 import dev.cairn.codec.internal.Values;
 import dev.cairn.errors.InvalidInputException;
 import dev.cairn.table.Filter;
+import dev.cairn.table.internal.Condition;
 import dev.cairn.table.internal.catalog.Binding;
 import dev.cairn.table.internal.catalog.TableDef;
 import java.util.ArrayList;
@@ -37,7 +38,7 @@ final class RowFilter {
     RowFilter(Binding<?> binding, Filter filter) {
         this.binding = binding;
         this.table = binding.table();
-        this.truth = compile(filter, 0);
+        this.truth = compile(Condition.of(filter), 0);
         this.decoder = table.bind(columns).decoder();
     }
 
@@ -50,32 +51,32 @@ final class RowFilter {
         return canonical.toString();
     }
 
-    private ToIntFunction<Row> compile(Filter filter, int depth) {
+    private ToIntFunction<Row> compile(Condition filter, int depth) {
         if (depth > DEEPEST) {
             throw new InvalidInputException(
                     "a filter on " + table + " is nested more than " + DEEPEST + " deep, which is the limit");
         }
         canonical.append(' ').append(filter.getClass().getSimpleName());
-        if (filter instanceof Filter.And and) {
+        if (filter instanceof Condition.And and) {
             ToIntFunction<Row> left = compile(and.left(), depth + 1);
             ToIntFunction<Row> right = compile(and.right(), depth + 1);
             return row -> Math.min(left.applyAsInt(row), right.applyAsInt(row));
         }
-        if (filter instanceof Filter.Not not) {
+        if (filter instanceof Condition.Not not) {
             ToIntFunction<Row> inner = compile(not.filter(), depth + 1);
             return row -> -inner.applyAsInt(row);
         }
-        if (filter instanceof Filter.IsNull isNull) {
+        if (filter instanceof Condition.IsNull isNull) {
             int index = column(isNull.column());
             return row -> row.get(index) == null ? TRUE : FALSE;
         }
-        if (filter instanceof Filter.In in) {
+        if (filter instanceof Condition.In in) {
             Set<Object> values = new TreeSet<>(Values::compare);
             in.values().forEach(value -> values.add(literal(in.column(), value)));
             values.forEach(this::note);
             return test(column(in.column()), values::contains);
         }
-        Filter.Compare compare = (Filter.Compare) filter;
+        Condition.Compare compare = (Condition.Compare) filter;
         Object literal = literal(compare.column(), compare.value());
         note(literal);
         canonical.append(compare.operator());
