@@ -2,16 +2,16 @@ package dev.cairn.snapshot.internal.objects;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.dynatrace.hash4j.hashing.Hashing;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.MessageLite;
 import com.google.protobuf.Parser;
 import dev.cairn.errors.CorruptionException;
 import dev.cairn.errors.NewerFormatException;
-import dev.cairn.kv.internal.LocalFiles;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** The wrapping of each metadata file: "CAIRN", three letters of kind, the format number, a Protobuf message and a CRC32C. */
+/** The wrapping of each metadata file: "CAIRN", three letters of kind, the format number, a Protobuf message and a checksum. */
 public enum Envelope {
     ROOT("ROT"),
     LOG("LOG"),
@@ -36,14 +36,19 @@ public enum Envelope {
         ByteBuffer out = ByteBuffer.allocate(HEADER + message.getSerializedSize() + Integer.BYTES)
                 .order(ByteOrder.LITTLE_ENDIAN);
         out.put(magic.getBytes(UTF_8)).putInt(FORMAT).put(message.toByteArray());
-        return out.putInt(LocalFiles.crc32c(out.array(), 0, out.position())).array();
+        return out.putInt(checksum(out.array(), out.position())).array();
+    }
+
+    /** Not CRC32C: all files that end in their own have one CRC32C, so a reference could not tell them apart. */
+    private static int checksum(byte[] bytes, int length) {
+        return (int) Hashing.xxh3_64().hashBytesToLong(bytes, 0, length);
     }
 
     public <T> T unwrap(String file, byte[] bytes, Parser<T> parser) {
         ByteBuffer in = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
         int end = bytes.length - Integer.BYTES;
         // The checksum comes first, so that a flipped format number is damage rather than a reason to upgrade.
-        if (end < HEADER || in.getInt(end) != LocalFiles.crc32c(bytes, 0, end)) {
+        if (end < HEADER || in.getInt(end) != checksum(bytes, end)) {
             throw new CorruptionException(file, "its checksum does not match");
         }
         if (!new String(bytes, 0, MAGIC, UTF_8).equals(magic)) {
