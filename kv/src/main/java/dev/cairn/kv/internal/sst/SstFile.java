@@ -32,7 +32,10 @@ final class SstFile implements AutoCloseable {
 
     final MappedFile file;
 
-    /** Tells this file from any other: RocksDB salts each file's checksums with a value drawn for it. */
+    /**
+     * Tells this file from any other. The salt alone would not, since successive threads draw the same ones, but the
+     * properties hold an id of their own.
+     */
     final long fingerprint;
 
     private final int salt;
@@ -53,7 +56,6 @@ final class SstFile implements AutoCloseable {
         int checksum = file.getInt(start + 5);
         salt = file.getInt(start + 9);
         metaLength = file.getInt(start + 13);
-        fingerprint = (long) salt << 32 | Integer.toUnsignedLong(checksum);
         Slice footer = new Slice();
         file.copy(start, FOOTER, footer);
         Arrays.fill(footer.bytes, 5, 9, (byte) 0);
@@ -64,6 +66,12 @@ final class SstFile implements AutoCloseable {
         if (format > FORMAT) {
             throw unsupported("SST format " + format);
         }
+        // The properties are the last block before the one that lists them.
+        long propertiesEnd = start - BLOCK_TRAILER - metaLength;
+        if (metaLength < 0 || propertiesEnd < BLOCK_TRAILER) {
+            throw file.damaged("its footer leads outside it");
+        }
+        fingerprint = (long) salt << 32 | Integer.toUnsignedLong(file.getInt(propertiesEnd - 4));
     }
 
     /** The checksum of {@code length} bytes and the one after them, bound to this file and a position in it. */

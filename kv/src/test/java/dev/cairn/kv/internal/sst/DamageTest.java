@@ -15,6 +15,7 @@ import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Function;
@@ -87,6 +88,21 @@ class DamageTest {
         assertThatThrownBy(() -> IndexedSst.open(sst, OpenRuns.indexOf(twin), fingerprint, new BlockCache(1)))
                 .isInstanceOf(CorruptionException.class)
                 .hasMessageContaining("index of another");
+    }
+
+    /** RocksDB seeds its salts from the thread's address, which the next thread often inherits. */
+    @Test
+    void filesFromSuccessiveThreadsHaveTheirOwnFingerprints() throws InterruptedException {
+        List<Long> fingerprints = new ArrayList<>();
+        for (int i = 0; i < 20; i++) {
+            String name = i + ".sst";
+            Thread thread = new Thread(() -> write(name, false));
+            thread.start();
+            thread.join();
+            Path file = directory.resolve(name);
+            fingerprints.add(HashIndexWriter.write(file, OpenRuns.indexOf(file)).fingerprint());
+        }
+        assertThat(fingerprints).doesNotHaveDuplicates();
     }
 
     @Test
