@@ -216,6 +216,17 @@ public final class RocksShard implements AutoCloseable {
         return gate.call(db::getLatestSequenceNumber);
     }
 
+    /** How far the MANIFEST has been synced. */
+    public RocksLogs.Mark mark() {
+        RocksDB.LiveFiles live = call("list the files of", () -> db.getLiveFiles(false));
+        String manifest = live.files.stream()
+                .map(file -> Path.of(file).getFileName().toString())
+                .filter(name -> name.startsWith("MANIFEST-"))
+                .findFirst()
+                .orElseThrow();
+        return new RocksLogs.Mark(manifest, live.manifestFileSize);
+    }
+
     public void flush() {
         call("flush", () -> {
             db.flush(

@@ -8,6 +8,7 @@ import dev.cairn.errors.CorruptionException;
 import dev.cairn.kv.internal.Slice;
 import dev.cairn.kv.internal.rocks.Family;
 import dev.cairn.kv.internal.rocks.Mutation;
+import dev.cairn.kv.internal.rocks.RocksLogs;
 import dev.cairn.kv.internal.rocks.RocksShard;
 import dev.cairn.snapshot.internal.Snapshots;
 import dev.cairn.snapshot.internal.format.FileRef;
@@ -22,7 +23,6 @@ import dev.cairn.table.internal.catalog.TableDef;
 import dev.cairn.table.internal.format.LocalSnapshot;
 import dev.cairn.table.internal.format.ShardState;
 import dev.cairn.table.internal.lineage.Stamper;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -69,11 +69,9 @@ final class LocalShard implements AutoCloseable {
 
     static LocalShard open(WriterDirectory directory, ShardState state, int siblings) {
         Path path = directory.path.resolve(state.getDirectory());
-        if (!Files.exists(path.resolve("CURRENT"))) {
-            throw new CorruptionException(path.resolve("CURRENT").toString(), "the file is missing");
-        }
+        RocksLogs.check(path, new RocksLogs.Mark(state.getManifest(), state.getManifestLength()));
         LocalShard shard = new LocalShard(state, path, RocksShard.open(path, siblings));
-        // RocksDB opens a MANIFEST that was cut short as an older state, and says nothing.
+        // An earlier copy of the whole database passes every other check.
         if (shard.db.sequence() < state.getBase().getSequence()) {
             shard.close();
             throw new CorruptionException(path.toString(), "it has lost writes that were published");
@@ -87,6 +85,14 @@ final class LocalShard implements AutoCloseable {
 
     ShardState state() {
         return state.build();
+    }
+
+    /** Notes what the database has flushed, so that the loss of any of it shows when it is next opened. */
+    ShardState mark() {
+        RocksLogs.Mark mark = db.mark();
+        return state.setManifest(mark.manifest())
+                .setManifestLength(mark.length())
+                .build();
     }
 
     Stamper stamper() {

@@ -330,6 +330,7 @@ final class Publisher implements ClaimHolder {
             claims.release(Claims.epochs(live.shards));
         });
         steps.add(engine::close);
+        live.shards.forEach(shard -> steps.add(() -> directory.seal(shard)));
         steps.addAll(live.shards);
         retired.forEach(shard -> steps.addAll(List.<AutoCloseable>of(shard, () -> LocalFiles.delete(shard.path))));
         Resources.closeAll(steps);

@@ -113,8 +113,18 @@ final class WriterDirectory implements AutoCloseable {
                         .toList())
                 .clearShards()
                 .addAllShards(others)
-                .addAllShards(shards.stream().map(LocalShard::state).toList())
+                .addAllShards(shards.stream().map(LocalShard::mark).toList())
                 .build());
+    }
+
+    /** Moves a closing shard's unpublished writes out of its log, where the loss of the last ones would not show. */
+    void seal(LocalShard shard) {
+        for (int i = 0; i < saved.getShardsCount(); i++) {
+            if (shard.path.endsWith(saved.getShards(i).getDirectory()) && shard.hasUnpublished()) {
+                shard.db.flush();
+                write(saved.toBuilder().setShards(i, shard.mark()).build());
+            }
+        }
     }
 
     /** Forgets a shard, and then deletes its database, which must be closed. */
