@@ -20,6 +20,15 @@ public interface ChangeSet extends Tables, AutoCloseable {
     /** As {@link #stage(String, WriteMode)}, with rows as records. */
     <T extends Record> StagedTable<T> stage(String table, Class<T> type, WriteMode mode);
 
+    /**
+     * Hands the writing of a table to other processes, in the place of {@link #stage}. The commit then needs an output for
+     * each of the plan's shards. Validators see those rows, and this change set's own tables do not.
+     */
+    WritePlan distribute(String table, WriteMode mode, DuplicateKeys duplicates);
+
+    /** Takes in what was built for one shard of a plan. Only the first output for a shard counts. */
+    void include(WritePlan.Output output);
+
     /** Creates a table, unless an identical one exists. */
     void createTable(String name, Schema schema, TableOptions options);
 

@@ -1,6 +1,7 @@
 package dev.cairn.table;
 
 import dev.cairn.codec.Row;
+import java.util.List;
 
 /** One version, which stays readable until the caller closes this. Safe for any number of threads. */
 public interface View extends Tables, AutoCloseable {
@@ -15,6 +16,15 @@ public interface View extends Tables, AutoCloseable {
      * be open whenever the diff starts to read.
      */
     Diff<Row> diff(View from, String table);
+
+    /**
+     * Plans a read of some columns, which may include lineage, for other processes to carry out while this view stays open.
+     * It gives the rows that pass all the filters. Filters on key fields also narrow what is read.
+     */
+    ScanPlan<Row> planScan(String table, List<String> columns, List<Filter> filters);
+
+    /** As {@link #planScan}, for the changes of {@link #diff}. Both views stay open. */
+    ScanPlan<Change<Row>> planDiff(View from, String table, List<String> columns);
 
     @Override
     void close();

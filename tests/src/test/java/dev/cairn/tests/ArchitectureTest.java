@@ -30,7 +30,9 @@ class ArchitectureTest {
     private static final List<String> TABLE_ORDER = Stream.concat(
                     Stream.concat(
                             Stream.of("dev.cairn.table"),
-                            Stream.of("catalog", "read", "lineage", "diff", "load", "change", "live", "serve", "verify")
+                            Stream.of(
+                                            "catalog", "read", "lineage", "diff", "load", "plan", "change", "live",
+                                            "serve", "verify")
                                     .map(name -> "dev.cairn.table.internal." + name)),
                     Stream.of("dev.cairn"))
             .toList();

@@ -392,13 +392,13 @@ class CleanupTest {
                 switch (random.nextInt(10)) {
                     case 0, 1 -> {
                         String name = "b" + step;
-store.editRefs(refs -> refs.createBranch(name, Ref.name(branch)));
+                        store.editRefs(refs -> refs.createBranch(name, Ref.name(branch)));
                         branches.add(name);
                         model.put(name, model.get(branch));
                     }
                     case 2 -> {
                         String name = "t" + step;
-store.editRefs(refs -> refs.createTag(name, Ref.name(branch)));
+                        store.editRefs(refs -> refs.createTag(name, Ref.name(branch)));
                         model.put(name, model.get(branch));
                     }
                     case 3 -> {

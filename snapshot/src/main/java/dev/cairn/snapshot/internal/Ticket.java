@@ -55,7 +55,12 @@ public final class Ticket implements AutoCloseable {
 
     /** The name of its data files. */
     public ObjectName dataName() {
-        return new ObjectName(ObjectName.DATA, number(), 1);
+        return dataName(number());
+    }
+
+    /** The same, for a process that uploads under another's ticket. */
+    public static ObjectName dataName(long ticket) {
+        return new ObjectName(ObjectName.DATA, ticket, 1);
     }
 
     /** Checks that it stands and ends it, within the swap that commits its objects. */

@@ -24,6 +24,7 @@ import dev.cairn.table.TableOptions;
 import dev.cairn.table.Validator;
 import dev.cairn.table.View;
 import dev.cairn.table.WriteMode;
+import dev.cairn.table.WritePlan;
 import dev.cairn.table.internal.catalog.Binding;
 import dev.cairn.table.internal.catalog.Catalog;
 import dev.cairn.table.internal.catalog.Edit;
@@ -33,6 +34,8 @@ import dev.cairn.table.internal.load.Fold;
 import dev.cairn.table.internal.load.ShardLoader;
 import dev.cairn.table.internal.load.Stage;
 import dev.cairn.table.internal.load.StagedReader;
+import dev.cairn.table.internal.plan.BuiltShard;
+import dev.cairn.table.internal.plan.PlannedWrite;
 import dev.cairn.table.internal.read.OpenVersion;
 import dev.cairn.table.internal.read.SourcedTables;
 import dev.cairn.table.internal.read.StoreContext;
@@ -53,6 +56,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** The implementation of {@link ChangeSet}. */
 public final class StagedChanges extends SourcedTables implements ChangeSet {
@@ -76,11 +80,13 @@ public final class StagedChanges extends SourcedTables implements ChangeSet {
     private final BiFunction<OpenVersion, Consumer<String>, View> views;
     private final Instant started;
     private final Map<Integer, Staging> stagings = new LinkedHashMap<>();
+    private final Map<Integer, Distribution> distributions = new LinkedHashMap<>();
     private final Map<Integer, TableState> states = new HashMap<>();
     private final Set<String> used = ConcurrentHashMap.newKeySet();
     private final List<Validator> validators = new ArrayList<>();
     private final AtomicBoolean closed = new AtomicBoolean();
     private Catalog catalog;
+    private int nextIdRange = 1;
 
     /** {@code views} makes a view that takes over one hold on a version, and tells which tables are read through it. */
     public StagedChanges(Target target, BiFunction<OpenVersion, Consumer<String>, View> views) {
@@ -186,6 +192,9 @@ public final class StagedChanges extends SourcedTables implements ChangeSet {
     private <T> StagedTable<T> stage(Binding<T> binding, WriteMode mode) {
         requireNonNull(mode, "mode");
         TableDef table = binding.table();
+        if (distributions.containsKey(table.id())) {
+            throw new InvalidInputException(table + " is distributed, and cannot be staged too");
+        }
         Staging staging = stagings.computeIfAbsent(
                 table.id(),
                 unused -> new Staging(new Stage(upload.scratch(), table.keys().buckets()), mode));
@@ -215,6 +224,31 @@ public final class StagedChanges extends SourcedTables implements ChangeSet {
     }
 
     @Override
+    public WritePlan distribute(String name, WriteMode mode, DuplicateKeys duplicates) {
+        TableDef table = lookUp(name);
+        if (stagings.containsKey(table.id()) || distributions.containsKey(table.id())) {
+            throw new InvalidInputException(table + " is staged or distributed already");
+        }
+        Fold fold = new Fold(table, requireNonNull(mode, "mode"), requireNonNull(duplicates, "duplicates"), started);
+        PlannedWrite plan = new PlannedWrite(base, upload.ticket(), fold, nextIdRange);
+        nextIdRange += plan.shards();
+        distributions.put(table.id(), new Distribution(plan));
+        return plan;
+    }
+
+    @Override
+    public void include(WritePlan.Output output) {
+        catalog();
+        for (Distribution distribution : distributions.values()) {
+            if (output instanceof BuiltShard built && built.plan() == distribution.plan.id()) {
+                distribution.include(built);
+                return;
+            }
+        }
+        throw new InvalidInputException("the output (" + output + ") is of no table that this change set distributes");
+    }
+
+    @Override
     public void createTable(String name, Schema schema, TableOptions options) {
         catalog = context.evolution().create(catalog(), name, schema, options);
         used.add(name);
@@ -232,6 +266,7 @@ public final class StagedChanges extends SourcedTables implements ChangeSet {
     public void dropTable(String name) {
         TableDef table = lookUp(name);
         catalog = catalog.without(table);
+        distributions.remove(table.id());
         Staging staging = stagings.remove(table.id());
         if (staging != null) {
             staging.stage.close();
@@ -279,8 +314,17 @@ public final class StagedChanges extends SourcedTables implements ChangeSet {
                 replacedRows.put(id, staging.stage.count(target.allBuckets()));
             }
         });
-        List<String> modes = stagings.values().stream()
-                .map(staging -> staging.mode.name().toLowerCase(Locale.ROOT))
+        distributions.forEach((id, distribution) -> {
+            long edits = distribution.addTo(deltas, requireNonNull(catalog.find(id)), base, upload);
+            if (distribution.plan.mode() == WriteMode.REPLACE
+                    && distribution.plan.duplicates() == DuplicateKeys.REFUSE) {
+                replacedRows.put(id, edits);
+            }
+        });
+        List<String> modes = Stream.concat(
+                        stagings.values().stream().map(staging -> staging.mode),
+                        distributions.values().stream().map(distribution -> distribution.plan.mode()))
+                .map(mode -> mode.name().toLowerCase(Locale.ROOT))
                 .distinct()
                 .toList();
         return new ChangeCommit(

@@ -26,7 +26,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** A ticket with a temporary directory: all that building runs needs. Its owner closes it, after the commit or instead of it. */
 public final class Upload implements AutoCloseable {
@@ -71,6 +70,11 @@ public final class Upload implements AutoCloseable {
         return context.open(repository.version(repository.root(), ticket.bases().get(index)), OpenVersion.Mode.FIXED);
     }
 
+    /** Notes a merge of piled-up runs that was made elsewhere under this ticket. */
+    void noteTidied(List<SortedRun> piled, List<SortedRun> merged) {
+        tidied.put(piled, merged);
+    }
+
     /** A shard's snapshot with some tables' deltas applied, and without the tables that {@code next} lacks. Not yet stored. */
     Snapshot apply(NextVersion next, Snapshot shard, Map<Integer, Delta> deltas) {
         List<TableRuns> parts = new ArrayList<>();
@@ -78,9 +82,7 @@ public final class Upload implements AutoCloseable {
             TableRuns part = Snapshots.part(shard, table.id());
             Delta delta = deltas.get(table.id());
             if (delta != null) {
-                List<SortedRun> piled = Stream.concat(
-                                delta.runs().stream(), delta.replaces() ? Stream.empty() : part.getRunsList().stream())
-                        .toList();
+                List<SortedRun> piled = delta.onto(part.getRunsList());
                 part = part.toBuilder()
                         .clearRuns()
                         .setRevision(stamper.stamp())

@@ -19,7 +19,7 @@ import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 
 /** A {@link Filter}, checked against a table. It decodes only the columns that it names. */
-final class RowFilter {
+public final class RowFilter {
     /** SQL's three truth values, ordered so that "and" is the minimum and "not" the negative. */
     private static final int TRUE = 1;
 
@@ -40,6 +40,11 @@ final class RowFilter {
         this.table = binding.table();
         this.truth = compile(Condition.of(filter), 0);
         this.decoder = table.bind(columns).decoder();
+    }
+
+    /** Throws if a filter does not fit the table. */
+    public static void check(Binding<?> binding, Filter filter) {
+        RowFilter unused = new RowFilter(binding, filter);
     }
 
     boolean test(RowBytes row) {

@@ -115,6 +115,12 @@ public final class StoreContext implements AutoCloseable {
         return open(version, mode, () -> {});
     }
 
+    /** Opens a version whose snapshots are at hand, with no lease: another process holds that. */
+    public OpenVersion open(Version version, List<Snapshot> snapshots, OpenVersion.Mode mode) {
+        long number = version.getEntry().getNumber();
+        return new OpenVersion(this, version, snapshots, number, versions(version.getStamps()), mode, () -> {});
+    }
+
     private OpenVersion open(Version version, OpenVersion.Mode mode, Runnable whenReleased) {
         BucketRange wanted = mode.buckets();
         if (wanted != null && wanted.end() > repository.buckets()) {

@@ -2,14 +2,19 @@ package dev.cairn.table.internal.serve;
 
 import dev.cairn.codec.Row;
 import dev.cairn.snapshot.internal.format.TableEntry;
+import dev.cairn.table.Change;
 import dev.cairn.table.Diff;
+import dev.cairn.table.Filter;
+import dev.cairn.table.ScanPlan;
 import dev.cairn.table.VersionInfo;
 import dev.cairn.table.View;
 import dev.cairn.table.internal.catalog.StoredVersion;
 import dev.cairn.table.internal.catalog.TableDef;
 import dev.cairn.table.internal.diff.TableDiff;
+import dev.cairn.table.internal.plan.PlannedScan;
 import dev.cairn.table.internal.read.OpenVersion;
 import dev.cairn.table.internal.read.TableState;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** The implementation of {@link View}. */
@@ -53,5 +58,16 @@ public final class VersionView extends HeldTables implements View {
     public Diff<Row> diff(View from, String table) {
         reads.accept(table);
         return TableDiff.of(((VersionView) from)::open, this::open, table);
+    }
+
+    @Override
+    public ScanPlan<Row> planScan(String table, List<String> columns, List<Filter> filters) {
+        return PlannedScan.rows(open(), lookUp(table), columns, filters);
+    }
+
+    @Override
+    public ScanPlan<Change<Row>> planDiff(View from, String table, List<String> columns) {
+        reads.accept(table);
+        return PlannedScan.changes(((VersionView) from).open(), open(), table, columns);
     }
 }

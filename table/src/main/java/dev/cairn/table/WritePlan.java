@@ -1,0 +1,51 @@
+package dev.cairn.table;
+
+import dev.cairn.codec.Row;
+import dev.cairn.codec.Schema;
+import java.io.Serializable;
+import java.util.Iterator;
+
+/**
+ * A change set's write to one table, for an engine that spreads it over processes. Immutable, safe for any number of threads,
+ * and it needs no closing; it is of use until its change set ends. Its serialized form, its edits and its outputs are only for
+ * processes that run the same release.
+ *
+ * <ol>
+ *   <li>Anywhere, turn rows into edits with {@link #put} and {@link #delete}.
+ *   <li>Bring the edits together by {@link #shardOf}.
+ *   <li>{@link #build} each shard, also those without edits.
+ *   <li>Give each output to {@link ChangeSet#include}, and commit.
+ * </ol>
+ */
+public interface WritePlan extends Serializable {
+    /** The schema that rows are checked against. */
+    Schema schema();
+
+    /** The number of shards, which count from 0. */
+    int shards();
+
+    /** Validates a row, and encodes the edit that {@link StagedTable#put} would stage. */
+    byte[] put(Row row);
+
+    /** Encodes the deletion of the row that has this one's key fields. In merge mode only. */
+    byte[] delete(Row row);
+
+    /** The shard that an edit of this plan belongs to. */
+    int shardOf(byte[] edit);
+
+    /**
+     * Sorts all of a shard's edits, applies those of each key in the order given, and uploads what differs from the change
+     * set's base. It opens and closes the store itself. Nothing is visible before the commit, so a shard may be built any number
+     * of times, even at once; cleanup deletes the files of the attempts that were not included.
+     *
+     * @param options the memory and the temporary directory to sort in
+     * @throws dev.cairn.errors.FencedException if the change set has ended
+     */
+    Output build(int shard, Iterator<byte[]> edits, StoreOptions options);
+
+    /** What one attempt at a shard uploaded. Immutable, and it needs no closing. Only Cairn implements this interface. */
+    interface Output extends Serializable {
+        /** The rows that it changes. */
+        ChangeCounts counts();
+    }
+}
