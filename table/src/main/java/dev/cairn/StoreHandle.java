@@ -152,12 +152,15 @@ final class StoreHandle implements Store {
 
     @Override
     public void editRefs(Consumer<RefEditor> edits) {
-        RefEdits.run(repository, writer, edits);
+        context.call(() -> {
+            RefEdits.run(repository, writer, edits);
+            return true;
+        });
     }
 
     @Override
     public ChangeSet begin(CommitOptions options) {
-        return new StagedChanges(target(options), VersionView::new);
+        return context.call(() -> new StagedChanges(target(options), VersionView::new));
     }
 
     @Override
@@ -185,38 +188,38 @@ final class StoreHandle implements Store {
     @Override
     public CommitResult commit(Collection<ShardSnapshot> snapshots, CommitOptions options) {
         Target target = target(options);
-        return target.earlier()
+        return context.call(() -> target.earlier()
                 .orElseGet(() -> Target.result(ShardCommit.run(
                         context,
                         target.commit(),
                         snapshots.stream()
                                 .map(snapshot -> Snapshots.require(repository, snapshot.id()))
-                                .toList())));
+                                .toList()))));
     }
 
     @Override
     public MergeResult merge(Ref source, OnConflict onConflict, CommitOptions options) {
-        return new Merge(target(options), source, onConflict).run();
+        return context.call(new Merge(target(options), source, onConflict)::run);
     }
 
     @Override
     public MergeResult previewMerge(Ref source, OnConflict onConflict, CommitOptions options) {
-        return new Merge(target(options), source, onConflict).preview();
+        return context.call(new Merge(target(options), source, onConflict)::preview);
     }
 
     @Override
     public CommitResult rollback(Ref to, CommitOptions options) {
-        return Rollback.run(target(options), to);
+        return context.call(() -> Rollback.run(target(options), to));
     }
 
     @Override
     public CommitResult rescale(int shards, CommitOptions options) {
-        return Reshape.rescale(target(options), shards);
+        return context.call(() -> Reshape.rescale(target(options), shards));
     }
 
     @Override
     public CommitResult compact(CommitOptions options) {
-        return Reshape.compact(target(options));
+        return context.call(() -> Reshape.compact(target(options)));
     }
 
     @Override
@@ -234,7 +237,7 @@ final class StoreHandle implements Store {
         long cutoff = retention.age().isZero()
                 ? Long.MAX_VALUE
                 : Micros.of(repository.clock().instant().minus(retention.age()));
-        Cleanup.Result result = Cleanup.run(repository, retention.versions(), cutoff, dryRun);
+        Cleanup.Result result = context.call(() -> Cleanup.run(repository, retention.versions(), cutoff, dryRun));
         return new CleanupResult(result.versions(), result.objects(), result.bytes());
     }
 

@@ -1,5 +1,6 @@
 package dev.cairn.snapshot.internal;
 
+import java.util.concurrent.RejectedExecutionException;
 import dev.cairn.errors.CorruptionException;
 import dev.cairn.errors.InvalidInputException;
 import dev.cairn.errors.StorageException;
@@ -249,18 +250,19 @@ public final class Repository implements AutoCloseable {
 
     /** Runs a renewal at an interval, until it is cancelled or the store is closed. A failure waits for the next turn. */
     Future<?> renewEvery(Duration interval, Runnable renewal) {
-        return timer.scheduleWithFixedDelay(
-                () -> {
-                    try {
-                        renewal.run();
-                    } catch (RuntimeException e) {
-                        System.getLogger(Repository.class.getName())
-                                .log(Level.WARNING, "a renewal in " + store.location() + " failed", e);
-                    }
-                },
-                interval.toMillis(),
-                interval.toMillis(),
-                TimeUnit.MILLISECONDS);
+        Runnable logged = () -> {
+            try {
+                renewal.run();
+            } catch (RuntimeException e) {
+                System.getLogger(Repository.class.getName())
+                        .log(Level.WARNING, "a renewal in " + store.location() + " failed", e);
+            }
+        };
+        try {
+            return timer.scheduleWithFixedDelay(logged, interval.toMillis(), interval.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (RejectedExecutionException e) {
+            throw new ClosedException("the store");
+        }
     }
 
     @Override

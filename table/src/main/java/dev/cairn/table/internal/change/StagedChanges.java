@@ -195,9 +195,9 @@ public final class StagedChanges extends SourcedTables implements ChangeSet {
         if (distributions.containsKey(table.id())) {
             throw new InvalidInputException(table + " is distributed, and cannot be staged too");
         }
-        Staging staging = stagings.computeIfAbsent(
+        Staging staging = context.call(() -> stagings.computeIfAbsent(
                 table.id(),
-                unused -> new Staging(new Stage(upload.scratch(), table.keys().buckets()), mode));
+                unused -> new Staging(new Stage(upload.scratch(), table.keys().buckets()), mode)));
         if (staging.mode != mode) {
             throw new InvalidInputException(
                     table + " is staged in mode " + staging.mode + " already, and cannot take " + mode);
@@ -267,7 +267,7 @@ public final class StagedChanges extends SourcedTables implements ChangeSet {
         TableDef table = lookUp(name);
         catalog = catalog.without(table);
         distributions.remove(table.id());
-        Staging staging = stagings.remove(table.id());
+        Staging staging = context.call(() -> stagings.remove(table.id()));
         if (staging != null) {
             staging.stage.close();
         }
@@ -281,6 +281,10 @@ public final class StagedChanges extends SourcedTables implements ChangeSet {
 
     @Override
     public CommitResult commit() {
+        return context.call(this::commitAndClose);
+    }
+
+    private CommitResult commitAndClose() {
         catalog();
         try {
             return target.earlier().orElseGet(() -> {

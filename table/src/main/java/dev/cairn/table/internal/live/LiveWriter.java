@@ -325,11 +325,13 @@ public final class LiveWriter implements StoreWriter {
     public void close() {
         engine.checkNotInCompute();
         // A second caller waits, so that the directory is free to reopen when any call returns.
-        publisher.alone(() -> {
+        AutoCloseable shards = () -> publisher.alone(() -> {
             if (!closed.getAndSet(true)) {
                 background.shutdown();
-                Resources.closeAll(List.<AutoCloseable>of(publisher::close, directory, context));
+                Resources.closeAll(List.<AutoCloseable>of(publisher::close, directory));
             }
         });
+        // Outside the publish lock: the context waits for the store's calls, and those may be waiting for that lock.
+        Resources.closeAll(List.of(shards, context));
     }
 }

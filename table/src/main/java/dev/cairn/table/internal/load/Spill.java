@@ -1,5 +1,6 @@
 package dev.cairn.table.internal.load;
 
+import dev.cairn.kv.internal.ClosedException;
 import dev.cairn.errors.CorruptionException;
 import dev.cairn.kv.internal.KvCursor;
 import dev.cairn.kv.internal.LocalFiles;
@@ -29,6 +30,7 @@ final class Spill implements AutoCloseable {
     private byte[] firstKey = {};
     private int lengthAt;
     private long written;
+    private boolean closed;
 
     Spill(Path path, int level) {
         this.path = path;
@@ -76,6 +78,18 @@ final class Spill implements AutoCloseable {
         blocks.add(new BlockRef(firstKey, written, length, LocalFiles.crc32c(pending.array(), 0, length)));
         written += length;
         pending.clear();
+    }
+
+    /** Locked against {@link #close}, which comes from the thread that closes the store. */
+    private synchronized ByteBuffer readBlock(BlockRef ref, Slice into) {
+        if (closed) {
+            throw new ClosedException("the change set's table");
+        }
+        return LocalFiles.io("read " + path, () -> {
+            file.seek(ref.position);
+            file.readFully(into.resize(ref.length), 0, ref.length);
+            return ByteBuffer.wrap(into.bytes);
+        });
     }
 
     KvCursor cursor(byte[] lower, byte[] upper, boolean reverse) {
@@ -139,11 +153,7 @@ final class Spill implements AutoCloseable {
                 return;
             }
             BlockRef ref = blocks.get(number);
-            bytes = LocalFiles.io("read " + path, () -> {
-                file.seek(ref.position);
-                file.readFully(buffer.resize(ref.length), 0, ref.length);
-                return ByteBuffer.wrap(buffer.bytes);
-            });
+            bytes = readBlock(ref, buffer);
             if (LocalFiles.crc32c(buffer.bytes, 0, ref.length) != ref.crc) {
                 throw new CorruptionException(
                         path.toString(), "the checksum of the block at " + ref.position + " does not match");
@@ -172,7 +182,8 @@ final class Spill implements AutoCloseable {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        closed = true;
         LocalFiles.io("delete " + path, () -> {
             file.close();
             return Files.deleteIfExists(path);

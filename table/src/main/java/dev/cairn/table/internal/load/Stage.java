@@ -16,7 +16,10 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One table's staged edits: the newest in memory, the rest in sorted spill files. For one thread. */
+/**
+ * One table's staged edits: the newest in memory, the rest in sorted spill files. For one thread, but for {@link #close}, which
+ * comes from whoever closes the store.
+ */
 public final class Stage implements AutoCloseable {
     /** Spills are merged this many at a time, which bounds descriptors and keeps the work near n log n. */
     private static final int FAN_IN = 64;
@@ -41,7 +44,8 @@ public final class Stage implements AutoCloseable {
     }
 
     @SuppressWarnings("EnumOrdinal") // Spill files do not outlive the process.
-    public void add(byte[] key, Edit edit) {
+    public synchronized void add(byte[] key, Edit edit) {
+        checkOpen();
         if (buffer.isFull()) {
             spill(true);
         }
@@ -59,7 +63,8 @@ public final class Stage implements AutoCloseable {
     }
 
     /** Sorts what is in memory out to a file. After a failure nothing is lost. */
-    public void spill(boolean keepMemory) {
+    public synchronized void spill(boolean keepMemory) {
+        checkOpen();
         if (!buffer.isEmpty()) {
             spills.add(0, write(0, spill -> {
                 Slice key = new Slice();
@@ -118,7 +123,8 @@ public final class Stage implements AutoCloseable {
     }
 
     /** A key's edits, oldest first. */
-    List<Edit> find(byte[] key) {
+    synchronized List<Edit> find(byte[] key) {
+        checkOpen();
         List<Edit> edits = new ArrayList<>();
         for (int i = spills.size() - 1; i >= 0; i--) {
             KvCursor cursor = spills.get(i).cursor(key, Arrays.copyOf(key, key.length + 1), false);
@@ -141,7 +147,7 @@ public final class Stage implements AutoCloseable {
     }
 
     /** The keys that are staged now, merged with those of {@code under} if it is given. */
-    Merged open(byte[] lower, byte[] upper, boolean reverse, @Nullable KvCursor under) {
+    synchronized Merged open(byte[] lower, byte[] upper, boolean reverse, @Nullable KvCursor under) {
         spill(false);
         List<KvCursor> sources = new ArrayList<>(spills.stream()
                 .map(spill -> spill.cursor(lower, upper, reverse))
@@ -191,7 +197,7 @@ public final class Stage implements AutoCloseable {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
         closed = true;
         buffer.clear(false);
         Resources.closeAll(spills);

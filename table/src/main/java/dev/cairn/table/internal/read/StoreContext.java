@@ -1,5 +1,8 @@
 package dev.cairn.table.internal.read;
 
+import dev.cairn.kv.internal.ClosedException;
+import java.util.function.Supplier;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import com.dynatrace.hash4j.hashing.Hashing;
 import dev.cairn.errors.InvalidInputException;
 import dev.cairn.errors.VersionExpiredException;
@@ -39,6 +42,11 @@ public final class StoreContext implements AutoCloseable {
     private final Lease lease;
     private final Set<AutoCloseable> dependents = ConcurrentHashMap.newKeySet();
 
+    /** Each {@link #call} holds its read lock. */
+    private final ReentrantReadWriteLock calls = new ReentrantReadWriteLock();
+
+    private volatile boolean closing;
+
     /** Takes over the repository. {@code stamps} turns a stored map into the function from stamps to versions. */
     public StoreContext(Repository repository, StoreOptions options, Function<StampMap, LongUnaryOperator> stamps) {
         this.repository = repository;
@@ -69,6 +77,27 @@ public final class StoreContext implements AutoCloseable {
     /** What is closed with this context, unless it removes itself first. */
     public Set<AutoCloseable> dependents() {
         return dependents;
+    }
+
+    /** Runs something that writes files. Closing waits for it, so that its outcome is known and it leaves none behind. */
+    public <T> T call(Supplier<T> call) {
+        if (calls.getReadHoldCount() > 0) {
+            return call.get();
+        }
+        checkOpen();
+        calls.readLock().lock();
+        try {
+            checkOpen();
+            return call.get();
+        } finally {
+            calls.readLock().unlock();
+        }
+    }
+
+    private void checkOpen() {
+        if (closing) {
+            throw new ClosedException("the store");
+        }
     }
 
     public long epochSecond() {
@@ -147,6 +176,12 @@ public final class StoreContext implements AutoCloseable {
 
     @Override
     public void close() {
+        closing = true;
+        // A validator that closes the store would wait for itself.
+        if (calls.getReadHoldCount() == 0) {
+            calls.writeLock().lock();
+            calls.writeLock().unlock();
+        }
         List<AutoCloseable> all = new ArrayList<>(dependents);
         all.addAll(List.of(files, lease, repository));
         Resources.closeAll(all);

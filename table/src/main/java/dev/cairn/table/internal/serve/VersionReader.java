@@ -132,8 +132,12 @@ public final class VersionReader extends SourcedTables implements GlobalReader {
                                 .tables()
                                 .forEach(table ->
                                         StampIndex.preload(version.state(table).versions()));
-                        LastGood.save(location, options, version);
-                        context.cache().evictTo(0);
+                        // Once the reader is closed, the cache directory may be another's.
+                        context.call(() -> {
+                            LastGood.save(location, options, version);
+                            context.cache().evictTo(0);
+                            return true;
+                        });
                     }
                     return version;
                 }));
