@@ -24,11 +24,11 @@ public final class ChildJvm implements AutoCloseable {
     private final Process process;
     private final BufferedReader output;
 
-    private ChildJvm(Process process) {
+    private ChildJvm(Process process, Duration patience) {
         this.process = process;
         this.output = process.inputReader(UTF_8);
         // A child that hangs fails its test rather than the whole build's deadline.
-        CompletableFuture.delayedExecutor(PATIENCE.toSeconds(), TimeUnit.SECONDS)
+        CompletableFuture.delayedExecutor(patience.toSeconds(), TimeUnit.SECONDS)
                 .execute(process::destroyForcibly);
     }
 
@@ -37,9 +37,13 @@ public final class ChildJvm implements AutoCloseable {
     }
 
     public static ChildJvm start(List<String> command) {
+        return start(command, PATIENCE);
+    }
+
+    public static ChildJvm start(List<String> command, Duration patience) {
         try {
             return new ChildJvm(
-                    new ProcessBuilder(command).redirectErrorStream(true).start());
+                    new ProcessBuilder(command).redirectErrorStream(true).start(), patience);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
