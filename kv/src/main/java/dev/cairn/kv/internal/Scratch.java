@@ -13,6 +13,7 @@ import java.util.concurrent.atomic.AtomicLong;
 public final class Scratch implements AutoCloseable {
     private static final String PREFIX = "cairn-scratch-";
     private static final String LOCK = "lock";
+    private static final String MARK = "0";
     private static final Duration TIME_TO_LOCK = Duration.ofMinutes(10);
 
     private final Path directory;
@@ -38,9 +39,8 @@ public final class Scratch implements AutoCloseable {
                 Path directory = Files.createTempDirectory(parent, PREFIX);
                 ProcessLock lock = ProcessLock.tryLock(directory.resolve(LOCK));
                 if (lock != null) {
-                    // A mark in the lock's stead, written only under it, so that no sweep takes a directory still being
-                    // made.
-                    Files.createFile(directory.resolve("0"));
+                    // Written only under the lock, so that no sweep takes a directory that is still being made.
+                    Files.createFile(directory.resolve(MARK));
                     return new Scratch(directory, lock);
                 }
             }
@@ -49,13 +49,13 @@ public final class Scratch implements AutoCloseable {
 
     private static void sweep(Path directory) {
         try {
-            if (Files.exists(directory.resolve("0"))
+            if (Files.exists(directory.resolve(MARK))
                     || Files.getLastModifiedTime(directory)
                             .toInstant()
                             .isBefore(Instant.now().minus(TIME_TO_LOCK))) {
                 try (ProcessLock lock = ProcessLock.tryLock(directory.resolve(LOCK))) {
                     if (lock != null) {
-                        LocalFiles.delete(directory);
+                        remove(directory);
                     }
                 }
             }
@@ -63,6 +63,14 @@ public final class Scratch implements AutoCloseable {
             // It is another user's, or its owner is removing it.
             System.getLogger(Scratch.class.getName()).log(Level.DEBUG, "left " + directory, e);
         }
+    }
+
+    /** The mark goes after the files, so that what a kill leaves halfway through is swept like the whole. */
+    private static void remove(Path directory) {
+        LocalFiles.list(directory).stream()
+                .filter(path -> !path.endsWith(MARK) && !path.endsWith(LOCK))
+                .forEach(LocalFiles::delete);
+        LocalFiles.delete(directory);
     }
 
     public Path directory() {
@@ -77,7 +85,7 @@ public final class Scratch implements AutoCloseable {
     @Override
     public void close() {
         try (lock) {
-            LocalFiles.delete(directory);
+            remove(directory);
         }
     }
 }
