@@ -100,6 +100,7 @@ public interface Store extends AutoCloseable {
     /** The store's size, and its claims and leases. */
     StoreStatus status();
 
+    /** Waits for the commits and cleanups that are under way. */
     @Override
     void close();
 }

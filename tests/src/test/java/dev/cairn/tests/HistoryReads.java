@@ -10,8 +10,11 @@ import dev.cairn.table.BucketRange;
 import dev.cairn.table.Cursor;
 import dev.cairn.table.Filter;
 import dev.cairn.table.Scan;
+import dev.cairn.table.ScanPlan;
+import dev.cairn.table.StoreOptions;
 import dev.cairn.table.TableReader;
 import dev.cairn.table.Tables;
+import dev.cairn.table.View;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -86,6 +89,24 @@ final class HistoryReads {
         for (int i = 0; i < reads; i++) {
             read(Proof.pick(random, sources.get(0).model).id, sources);
         }
+    }
+
+    /** A filtered scan in splits, each of which opens the store for itself. */
+    void readPlanned(View view, HistoryTable model, long now, StoreOptions options) {
+        Condition condition = condition(1);
+        log.note("planned scan", condition.filter);
+        ScanPlan<Row> plan = view.planScan(model.name, model.schema().names(), List.of(condition.filter));
+        log.expect(
+                "a planned scan",
+                plan.splits(1 + plan.bytes() / 2).stream()
+                        .flatMap(split -> plain(split.open(options).toList()).stream())
+                        .sorted(Comparator.comparing(
+                                row -> HistoryTable.key(List.of(row.get("group"), row.get("name")))))
+                        .toList(),
+                keys(0, KEYS).stream()
+                        .flatMap(key -> model.get(key, now).stream())
+                        .filter(row -> condition.truth.apply(row).orElse(false))
+                        .toList());
     }
 
     private Read get() {

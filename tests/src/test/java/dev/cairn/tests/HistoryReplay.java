@@ -1,9 +1,7 @@
 package dev.cairn.tests;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.cairn.codec.Row;
 import dev.cairn.errors.ConflictException;
 import dev.cairn.kv.internal.Resources;
 import dev.cairn.table.ChangeCounts;
@@ -11,26 +9,21 @@ import dev.cairn.table.ChangeSet;
 import dev.cairn.table.CommitOptions;
 import dev.cairn.table.CommitResult;
 import dev.cairn.table.ConsistentRead;
-import dev.cairn.table.Diff;
 import dev.cairn.table.GlobalReader;
 import dev.cairn.table.MergeResult;
 import dev.cairn.table.OnConflict;
 import dev.cairn.table.Ref;
 import dev.cairn.table.Retention;
-import dev.cairn.table.RowVersion;
 import dev.cairn.table.ShardReader;
 import dev.cairn.table.ShardSnapshot;
 import dev.cairn.table.Store;
-import dev.cairn.table.Tables;
-import dev.cairn.table.VersionInfo;
 import dev.cairn.table.View;
 import dev.cairn.tests.HistoryReads.Source;
+import dev.cairn.tests.HistoryVersions.Published;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,27 +40,16 @@ final class HistoryReplay {
     private static final String SIDE = "side";
     private static final int TAGS = 3;
 
-    /** A version, its tables, and the second at which it judges expiry. */
-    private record Published(long number, List<HistoryTable> tables, long second) {
-        Ref ref() {
-            return Ref.version(number);
-        }
-
-        Source as(String what, Tables reader) {
-            return new Source(what + " of version " + number, reader, tables, second);
-        }
-    }
-
     private final Random random;
     private final HistoryRig rig;
     private final HistoryLog log;
     private final HistoryReads reads;
     private final HistoryWrites writes;
+    private final HistoryVersions versions;
 
     /** Each branch's tables, with the writer's unpublished writes. */
     private final Map<String, List<HistoryTable>> branches = new TreeMap<>(Map.of(MAIN, new ArrayList<>()));
 
-    private final Map<Long, Published> versions = new HashMap<>();
     private final Map<String, Published> tags = new TreeMap<>();
     private List<HistoryTable> mergeBase;
     private int tablesCreated;
@@ -78,6 +60,7 @@ final class HistoryReplay {
         this.log = log;
         this.reads = new HistoryReads(random, log);
         this.writes = new HistoryWrites(random, log);
+        this.versions = new HistoryVersions(random, rig, log, reads);
     }
 
     /** Steps come in shuffled rounds, so that even a short history has every kind. */
@@ -88,7 +71,7 @@ final class HistoryReplay {
         while (log.operations() < operations) {
             play(this::alter, this::alter, this::createOrDropTable, this::rollback);
             fork();
-            play(this::merge, this::merge, this::moveWriter, this::changeSet);
+            play(this::merge, this::merge, this::moveWriter, this::distributedWrite);
             deleteBranch();
         }
         verify();
@@ -156,14 +139,7 @@ final class HistoryReplay {
             log.note("publish");
             rig.writer().publish();
         }
-        VersionInfo head = rig.store().version(Ref.name(branch));
-        // A change that came to nothing leaves an older head, which still shows the rows that have expired since.
-        return versions.computeIfAbsent(
-                head.number(),
-                number -> new Published(
-                        number,
-                        HistoryTable.copy(branches.get(branch)),
-                        head.time().getEpochSecond()));
+        return versions.head(branch, branches.get(branch));
     }
 
     private void readHead() {
@@ -184,8 +160,9 @@ final class HistoryReplay {
     /** The three readers side by side: on snapshots before they are committed, and on the version that they become. */
     private void snapshot() {
         step("snapshot and commit");
-        List<ShardSnapshot> snapshots =
-                random.nextBoolean() ? rig.writer().snapshot() : rig.writer().snapshotAsync().join();
+        List<ShardSnapshot> snapshots = random.nextBoolean()
+                ? rig.writer().snapshot()
+                : rig.writer().snapshotAsync().join();
         List<Source> sources = new ArrayList<>(List.of(live()));
         List<AutoCloseable> readers = new ArrayList<>();
         try {
@@ -201,7 +178,7 @@ final class HistoryReplay {
             }
             long committed = rig.store().commit(snapshots, on(rig.branch())).version();
             Published head = head(rig.branch());
-            log.expect("the head after a publish with nothing new", head.number, committed);
+            log.expect("the head after a publish with nothing new", head.number(), committed);
             GlobalReader reader = rig.read(head.ref());
             readers.add(reader);
             sources.add(head.as("a global reader", reader));
@@ -241,21 +218,18 @@ final class HistoryReplay {
                             ? OptionalLong.of(result.version())
                             : OptionalLong.empty());
         }
-        check(head(branch));
+        versions.check(head(branch));
     }
 
-    private void check(Published version) {
-        try (View view = rig.store().view(version.ref())) {
-            reads.readAll(50, List.of(version.as("a view", view)));
-            for (HistoryTable table : version.tables) {
-                log.expect(
-                        "the row count of " + table.name,
-                        view.rowCount(table.name),
-                        table.rows.keySet().stream()
-                                .filter(key -> table.stored(key, version.second) != null)
-                                .count());
-            }
+    private void distributedWrite() {
+        String branch = anyBranch();
+        step("distributed write", branch);
+        head(branch);
+        try (ChangeSet changes = rig.store(branch).begin(on(branch))) {
+            writes.distribute(changes, Proof.pick(random, branches.get(branch)), rig.now(), rig.options());
+            changes.commit();
         }
+        versions.check(head(branch));
     }
 
     private void alter() {
@@ -289,7 +263,8 @@ final class HistoryReplay {
 
     private void createTable() {
         HistoryTable table = new HistoryTable(
-                ++tablesCreated, !liveTables().isEmpty() && liveTables().stream().noneMatch(other -> other.expires));
+                ++tablesCreated,
+                !liveTables().isEmpty() && liveTables().stream().noneMatch(other -> other.expires));
         step("createTable", table.name);
         rig.writer().createTable(table.name, table.schema(), rig.options(table));
         liveTables().add(table);
@@ -325,60 +300,13 @@ final class HistoryReplay {
                 rig.store(MAIN).editRefs(refs -> refs.moveBranch(MAIN, Ref.name(tag)));
             }
         }
-        branches.put(MAIN, HistoryTable.copy(tags.get(tag).tables));
-        check(head(MAIN));
+        branches.put(MAIN, HistoryTable.copy(tags.get(tag).tables()));
+        versions.check(head(MAIN));
     }
 
     private void diff() {
         step("diff and history");
-        List<Published> pair = new ArrayList<>(List.of(head(anyBranch()), Proof.pick(random, tags.values())));
-        Collections.shuffle(pair, random);
-        Published from = pair.get(0);
-        Published to = pair.get(1);
-        long second = Math.max(from.second, to.second);
-        try (View earlier = rig.store().view(from.ref());
-                View later = rig.store().view(to.ref())) {
-            for (HistoryTable table : to.tables) {
-                HistoryTable.find(from.tables, table.id)
-                        .ifPresent(old -> checkDiff(later.diff(earlier, table.name), old, table, second));
-            }
-        }
-        HistoryTable table = Proof.pick(random, to.tables);
-        checkHistory(to, table, random.nextInt(HistoryTable.KEYS));
-        check(from);
-    }
-
-    private void checkDiff(Diff<Row> diff, HistoryTable from, HistoryTable to, long second) {
-        log.expect(
-                "the diff of " + to.name,
-                diff.changes().stream()
-                        .sorted(Comparator.comparing(
-                                change -> HistoryTable.key(change.key().parts())))
-                        .map(change -> List.of(
-                                change.before().map(HistoryTable::plain),
-                                change.after().map(HistoryTable::plain)))
-                        .toList(),
-                to.changedSince(from, second).stream()
-                        .map(key -> List.of(from.get(key, second, to.fields), to.get(key, second)))
-                        .toList());
-        log.expect("the diff's counts", diff.counts(), to.countsSince(from, second));
-    }
-
-    /** Which versions there are depends on the setup, but each one that the model knows must show its row. */
-    private void checkHistory(Published newest, HistoryTable table, int key) {
-        List<RowVersion> history = rig.store().history(newest.ref(), table.name, HistoryTable.parts(key));
-        if (table.stored(key, newest.second) != null) {
-            assertThat(history.get(0).row()).isPresent();
-        }
-        for (RowVersion entry : history) {
-            Published version = versions.get(entry.version().number());
-            if (version != null) {
-                log.expect(
-                        "the history of key " + key + " at version " + version.number,
-                        entry.row().map(HistoryTable::plain),
-                        HistoryTable.find(version.tables, table.id).flatMap(then -> then.get(key, version.second)));
-            }
-        }
+        versions.compare(head(anyBranch()), Proof.pick(random, tags.values()));
     }
 
     private void fork() {
@@ -426,27 +354,27 @@ final class HistoryReplay {
             branches.put(target, merged);
             mergeBase = HistoryTable.copy(branches.get(source));
         }
-        check(head(target));
+        versions.check(head(target));
     }
 
     private void compact() {
         String branch = anyBranch();
         step("compact", branch);
         rig.store(branch).compact(on(branch));
-        check(head(branch));
+        versions.check(head(branch));
     }
 
     private void rescale() {
         String branch = anyBranch();
         step("rescale", branch);
         rig.store(branch).rescale(rig.anyShardCount(), on(branch));
-        check(head(branch));
+        versions.check(head(branch));
     }
 
     private void cleanup() {
         step("cleanup");
         rig.store().cleanup(new Retention(1 + random.nextInt(3), Duration.ZERO));
-        check(Proof.pick(random, tags.values()));
+        versions.check(Proof.pick(random, tags.values()));
     }
 
     private void takeOver() {

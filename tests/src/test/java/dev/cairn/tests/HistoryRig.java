@@ -62,7 +62,8 @@ final class HistoryRig implements AutoCloseable {
     }
 
     /** Far ahead of the system's clock, by which RocksDB drops expired rows. */
-    private final AtomicLong second = new AtomicLong(Instant.parse("2090-01-01T00:00:00Z").getEpochSecond());
+    private final AtomicLong second =
+            new AtomicLong(Instant.parse("2090-01-01T00:00:00Z").getEpochSecond());
 
     private final Setup setup;
     private final Random random;
@@ -98,10 +99,8 @@ final class HistoryRig implements AutoCloseable {
     }
 
     private WriterOptions writerOptions() {
-        WriterOptions uncached = WriterOptions.defaults()
-                .store(options)
-                .branch(branch)
-                .directory(home.resolve("writer-" + disk));
+        WriterOptions uncached =
+                WriterOptions.defaults().store(options).branch(branch).directory(home.resolve("writer-" + disk));
         return setup.rowCacheBytes == 0 ? uncached : uncached.rowCacheBytes(setup.rowCacheBytes);
     }
 
@@ -112,6 +111,10 @@ final class HistoryRig implements AutoCloseable {
                 ReaderOptions.defaults()
                         .store(setup.remote ? options.cacheDirectory(home.resolve("cache")) : options)
                         .pollEvery(Duration.ofDays(1)));
+    }
+
+    StoreOptions options() {
+        return options;
     }
 
     long now() {

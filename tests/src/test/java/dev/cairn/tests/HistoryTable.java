@@ -173,7 +173,9 @@ final class HistoryTable {
             Optional<Map<String, Object>> common = base.get(key, now);
             boolean take;
             if (ours.equals(theirs)) {
-                take = ours.isPresent() && takesLife(rows.get(key), source.rows.get(key), ours.equals(common) ? base.rows.get(key) : null);
+                take = ours.isPresent()
+                        && takesLife(
+                                rows.get(key), source.rows.get(key), ours.equals(common) ? base.rows.get(key) : null);
             } else if (theirs.equals(common) || ours.equals(common)) {
                 take = ours.equals(common);
             } else {

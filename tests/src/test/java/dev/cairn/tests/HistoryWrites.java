@@ -9,11 +9,14 @@ import dev.cairn.codec.Row;
 import dev.cairn.codec.Type;
 import dev.cairn.table.Batch;
 import dev.cairn.table.ChangeSet;
+import dev.cairn.table.DuplicateKeys;
 import dev.cairn.table.SchemaChange;
 import dev.cairn.table.StagedTable;
+import dev.cairn.table.StoreOptions;
 import dev.cairn.table.StoreWriter;
 import dev.cairn.table.Table;
 import dev.cairn.table.WriteMode;
+import dev.cairn.table.WritePlan;
 import dev.cairn.tests.HistoryTable.Field;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -191,6 +194,33 @@ final class HistoryWrites {
         }
     }
 
+    /** Puts and deletes in one table, built shard by shard as other processes would. */
+    void distribute(ChangeSet changes, HistoryTable model, long now, StoreOptions options) {
+        WritePlan plan = changes.distribute(model.name, WriteMode.MERGE, DuplicateKeys.LAST_WINS);
+        List<byte[]> edits = new ArrayList<>();
+        for (int left = random.nextInt(300); left >= 0; left--) {
+            int key = random.nextInt(KEYS);
+            if (random.nextInt(4) == 0) {
+                log.note("distributed delete", key);
+                edits.add(plan.delete(row(key, Map.of())));
+                model.rows.remove(key);
+            } else {
+                Map<String, Object> values = values(model);
+                log.note("distributed put", key, values);
+                edits.add(plan.put(row(key, values)));
+                model.write(key, values, now, TTL_SECONDS);
+            }
+        }
+        IntStream.range(0, plan.shards())
+                .mapToObj(shard -> plan.build(
+                        shard,
+                        edits.stream()
+                                .filter(edit -> plan.shardOf(edit) == shard)
+                                .iterator(),
+                        options))
+                .forEach(changes::include);
+    }
+
     private void edit(StagedTable<Row> table, HistoryTable model, long now) {
         int key = random.nextInt(KEYS);
         Map<String, Object> values = values(model);
@@ -224,7 +254,8 @@ final class HistoryWrites {
                 model.name = name;
             } else if (choice == 1 && field.type().equals(Type.INT32)) {
                 changes.add(new SchemaChange.WidenColumn(field.name(), Type.INT64));
-                model.fields.set(index, new Field(field.id(), field.name(), Type.INT64, field.nullable(), field.fallback()));
+                model.fields.set(
+                        index, new Field(field.id(), field.name(), Type.INT64, field.nullable(), field.fallback()));
             } else if (choice == 2 && !field.nullable()) {
                 changes.add(new SchemaChange.MakeNullable(field.name()));
                 model.fields.set(index, new Field(field.id(), field.name(), field.type(), true, field.fallback()));

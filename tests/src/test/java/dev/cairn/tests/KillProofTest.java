@@ -184,8 +184,7 @@ class KillProofTest {
 
         public static void main(String[] arguments) {
             long seed = Long.parseLong(arguments[2]);
-            Ledger ledger = new Ledger(
-                    Path.of(arguments[0]), clock(Integer.parseInt(arguments[1])), seed, Proof::say);
+            Ledger ledger = new Ledger(Path.of(arguments[0]), clock(Integer.parseInt(arguments[1])), seed, Proof::say);
             ledger.writeInBackground(Duration.ofMillis(3));
             Step target = Step.valueOf(arguments[3]);
             Step first = Proof.pick(Proof.random(~seed), List.of(Step.values()));

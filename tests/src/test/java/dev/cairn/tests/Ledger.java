@@ -99,7 +99,7 @@ final class Ledger implements AutoCloseable {
                 .shards(2)
                 .clock(clock)
                 .blockCacheBytes(64 << 10)
-.stampBudget(64)
+                .stampBudget(64)
                 .sortMemory(256)
                 .temporaryDirectory(home.resolve("tmp"));
     }

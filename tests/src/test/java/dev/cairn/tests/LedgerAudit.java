@@ -85,7 +85,9 @@ final class LedgerAudit {
         promises++;
         writtenAtBegin.forEach((counter, count) -> published.merge(counter, count, Math::max));
         published.forEach((counter, count) -> durable.merge(counter, count, Math::max));
-        assertThat(versions.tailMap(number, false)).as("versions after the head").isEmpty();
+        assertThat(versions.tailMap(number, false))
+                .as("versions after the head")
+                .isEmpty();
         versions.put(number, new Bounds(Map.copyOf(published), Map.copyOf(written)));
     }
 
@@ -112,7 +114,8 @@ final class LedgerAudit {
     private void check(Path home, Clock clock, Bounds live) {
         // By then the tickets and leases of the dead process have expired.
         Clock later = Clock.offset(clock, Duration.ofHours(2));
-        try (Store store = Cairn.createStore(Ledger.location(home), Ledger.options(home, later).leases(false))) {
+        try (Store store = Cairn.createStore(
+                Ledger.location(home), Ledger.options(home, later).leases(false))) {
             checkVersions(store);
             Map<String, Long> recovered;
             try (StoreWriter db = Ledger.open(home, later)) {

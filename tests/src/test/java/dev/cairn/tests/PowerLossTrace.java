@@ -22,8 +22,9 @@ import java.util.stream.Stream;
 /** Records a process's system calls with strace, RocksDB's among them, and plays them onto a {@link PowerLossDisk}. */
 final class PowerLossTrace {
     /** A question mark marks those that some architectures lack. */
-    private static final String TRACED = "?open,openat,?mkdir,mkdirat,?rename,?renameat,renameat2,?link,linkat,?unlink,unlinkat,"
-            + "?rmdir,write,pwrite64,sendfile,copy_file_range,ftruncate,fsync,fdatasync";
+    private static final String TRACED =
+            "?open,openat,?mkdir,mkdirat,?rename,?renameat,renameat2,?link,linkat,?unlink,unlinkat,"
+                    + "?rmdir,write,pwrite64,sendfile,copy_file_range,ftruncate,fsync,fdatasync";
 
     private static final Pattern LINE = Pattern.compile("(\\d+) +(?:<\\.\\.\\. \\w+ resumed>)?(.*)");
     private static final Pattern SUCCESS = Pattern.compile("(\\w+)\\((.*)\\) += (\\d+).*");
@@ -50,9 +51,7 @@ final class PowerLossTrace {
             String text = arguments.get(index);
             int start = text.indexOf("\\x");
             int end = text.lastIndexOf("\\x") + 4;
-            return start < 0
-                    ? new byte[0]
-                    : HexFormat.of().withPrefix("\\x").parseHex(text, start, end);
+            return start < 0 ? new byte[0] : HexFormat.of().withPrefix("\\x").parseHex(text, start, end);
         }
 
         private Path path(int index) {
@@ -64,7 +63,10 @@ final class PowerLossTrace {
             List<Path> paths = new ArrayList<>();
             for (int i = 0; i < arguments.size(); i++) {
                 if (arguments.get(i).startsWith("\"")) {
-                    paths.add(i > 0 && arguments.get(i - 1).contains("<") ? path(i - 1).resolve(path(i)) : path(i));
+                    paths.add(
+                            i > 0 && arguments.get(i - 1).contains("<")
+                                    ? path(i - 1).resolve(path(i))
+                                    : path(i));
                 }
             }
             return paths;
@@ -133,8 +135,8 @@ final class PowerLossTrace {
             if (whole.endsWith(UNFINISHED)) {
                 unfinished.put(line.group(1), whole.substring(0, whole.length() - UNFINISHED.length()));
             } else if (call.matches()) {
-                calls.add(
-                        new Call(call.group(1), List.of(call.group(2).split(", ", -1)), Integer.parseInt(call.group(3))));
+                calls.add(new Call(
+                        call.group(1), List.of(call.group(2).split(", ", -1)), Integer.parseInt(call.group(3))));
             }
         }
         return calls;

@@ -11,6 +11,7 @@ import dev.cairn.codec.Key;
 import dev.cairn.codec.Row;
 import dev.cairn.codec.Schema;
 import dev.cairn.codec.Type;
+import dev.cairn.errors.FencedException;
 import dev.cairn.table.BucketRange;
 import dev.cairn.table.ChangeSet;
 import dev.cairn.table.CommitOptions;
@@ -34,6 +35,7 @@ import dev.cairn.table.TableReader;
 import dev.cairn.table.Tables;
 import dev.cairn.table.View;
 import dev.cairn.table.WriteMode;
+import dev.cairn.table.WritePlan;
 import dev.cairn.tests.RaceRig.Item;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -46,7 +48,8 @@ import java.util.stream.IntStream;
 /** Every call of the API, by the handle that it is made on. Each can be repeated, and checks the rows that it reads. */
 final class RaceCalls {
     private static final CommitOptions ON_SIDE = CommitOptions.defaults().branch(SIDE);
-    private static final Schema PASSING = Schema.builder().required("id", Type.INT32).build(primaryKey("id"));
+    private static final Schema PASSING =
+            Schema.builder().required("id", Type.INT32).build(primaryKey("id"));
 
     interface Call {
         void run() throws InterruptedException;
@@ -131,7 +134,7 @@ final class RaceCalls {
                         .apply(),
                 () -> {
                     db.shardOf(key);
- db.progress(0);
+                    db.progress(0);
                     db.metrics();
                 },
                 () -> {
@@ -174,8 +177,10 @@ final class RaceCalls {
                         readOnce(view);
                     }
                 },
-                () -> store.editRefs(refs -> refs.setHidden(SIDE, ThreadLocalRandom.current().nextBoolean())),
+                () -> store.editRefs(
+                        refs -> refs.setHidden(SIDE, ThreadLocalRandom.current().nextBoolean())),
                 () -> changeSet(store, ON_SIDE, rig),
+                () -> distributedWrite(store, rig),
                 () -> {
                     changeSet(store, ON_SIDE, rig);
                     store.previewMerge(Ref.MAIN, OnConflict.SOURCE, ON_SIDE);
@@ -210,7 +215,27 @@ final class RaceCalls {
             changes.alterTable(name, new SchemaChange.AddColumn(Column.nullable("more", Type.INT32)));
             changes.dropTable(name);
             readOnce(changes);
-            changes.validate((base, staged) -> assertThat(staged.rowCount(ITEMS)).isEqualTo(ROWS));
+            changes.validate(
+                    (base, staged) -> assertThat(staged.rowCount(ITEMS)).isEqualTo(ROWS));
+            changes.commit();
+        }
+    }
+
+    private static void distributedWrite(Store store, RaceRig rig) {
+        try (ChangeSet changes = store.begin(ON_SIDE)) {
+            WritePlan plan = changes.distribute(ITEMS, WriteMode.MERGE, DuplicateKeys.LAST_WINS);
+            byte[] edit = plan.put(
+                    Row.of("id", 1, "text", Item.of(1, rig.nextGeneration()).text()));
+            for (int shard = 0; shard < plan.shards(); shard++) {
+                List<byte[]> edits = shard == plan.shardOf(edit) ? List.of(edit) : List.of();
+                try {
+                    changes.include(plan.build(shard, edits.iterator(), rig.options()));
+                } catch (FencedException e) {
+                    // A task learns in this way that its change set has ended, which must then say so too.
+                    changes.tableNames();
+                    throw e;
+                }
+            }
             changes.commit();
         }
     }
@@ -239,6 +264,12 @@ final class RaceCalls {
                 () -> {
                     assertThat(view.version().number()).isPositive();
                     assertThat(view.rowCount(ITEMS)).isEqualTo(ROWS);
+                },
+                () -> {
+                    assertThat(view.planScan(ITEMS, List.of("id"), List.of()).splits(1))
+                            .isNotEmpty();
+                    assertThat(view.planDiff(earlier, ITEMS, List.of("id")).splits(1))
+                            .isNotEmpty();
                 },
                 () -> assertThat(diff.project(Item.class).changes().toList())
                         .hasSize(ROWS)

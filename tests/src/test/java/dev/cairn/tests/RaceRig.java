@@ -80,10 +80,8 @@ final class RaceRig implements AutoCloseable {
     RaceRig(Path home, Random random) {
         this.home = home;
         this.random = random;
-        this.options = StoreOptions.defaults()
-                .buckets(BUCKETS)
-                .sortMemory(8 << 10)
-                .temporaryDirectory(home.resolve("tmp"));
+        this.options =
+                StoreOptions.defaults().buckets(BUCKETS).sortMemory(8 << 10).temporaryDirectory(home.resolve("tmp"));
         WriterOptions uncached = WriterOptions.defaults().store(options);
         this.writer = own(Cairn.open(location(), random.nextBoolean() ? uncached : uncached.rowCacheBytes(1 << 20)));
         TableOptions table = TableOptions.defaults()
@@ -106,6 +104,10 @@ final class RaceRig implements AutoCloseable {
     private <T extends AutoCloseable> T own(T handle) {
         opened.push(handle);
         return handle;
+    }
+
+    StoreOptions options() {
+        return options;
     }
 
     Ref first() {
@@ -179,7 +181,10 @@ final class RaceRig implements AutoCloseable {
         publishGeneration();
         writer.store().compact(CommitOptions.defaults());
         reader.refresh();
-        return subject(closesItself ? view : reader, view, RaceCalls.onView(view, own(writer.store().view(first()))));
+        return subject(
+                closesItself ? view : reader,
+                view,
+                RaceCalls.onView(view, own(writer.store().view(first()))));
     }
 
     private String keptSnapshot() {

@@ -39,12 +39,18 @@ class SoakProofTest {
 
     /** By how much the lowest figure of the last quarter may pass that of the second. */
     private static final Map<SoakFootprint, Integer> SLACK = Map.of(
-            SoakFootprint.HEAP_KIB, WARM ? 1 << 10 : 3 << 10,
-            SoakFootprint.NATIVE_KIB, WARM ? 6 << 10 : 12 << 10,
-            SoakFootprint.CLASSES, WARM ? 20 : 100,
-            SoakFootprint.DESCRIPTORS, 2,
-            SoakFootprint.MAPPINGS, 2,
-            SoakFootprint.THREADS, 2);
+            SoakFootprint.HEAP_KIB,
+            WARM ? 1 << 10 : 3 << 10,
+            SoakFootprint.NATIVE_KIB,
+            WARM ? 6 << 10 : 12 << 10,
+            SoakFootprint.CLASSES,
+            WARM ? 20 : 100,
+            SoakFootprint.DESCRIPTORS,
+            2,
+            SoakFootprint.MAPPINGS,
+            2,
+            SoakFootprint.THREADS,
+            2);
 
     @Test
     void memoryDescriptorsMappingsAndThreadsStayLevel(@TempDir Path home) {
@@ -52,7 +58,12 @@ class SoakProofTest {
             // One arena, so that memory which one thread frees is there for the next.
             List<String> command = new ArrayList<>(List.of("env", "MALLOC_ARENA_MAX=1"));
             command.addAll(ChildJvm.command(
-                    List.of("-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch", "-XX:SoftRefLRUPolicyMSPerMB=0", "-XX:MarkSweepAlwaysCompactCount=1"),
+                    List.of(
+                            "-Xms64m",
+                            "-Xmx64m",
+                            "-XX:+AlwaysPreTouch",
+                            "-XX:SoftRefLRUPolicyMSPerMB=0",
+                            "-XX:MarkSweepAlwaysCompactCount=1"),
                     entry -> true,
                     Soaked.class,
                     home,

@@ -1,6 +1,5 @@
 package dev.cairn.snapshot.internal;
 
-import java.util.concurrent.RejectedExecutionException;
 import dev.cairn.errors.CorruptionException;
 import dev.cairn.errors.InvalidInputException;
 import dev.cairn.errors.StorageException;
@@ -24,6 +23,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -259,7 +259,8 @@ public final class Repository implements AutoCloseable {
             }
         };
         try {
-            return timer.scheduleWithFixedDelay(logged, interval.toMillis(), interval.toMillis(), TimeUnit.MILLISECONDS);
+            return timer.scheduleWithFixedDelay(
+                    logged, interval.toMillis(), interval.toMillis(), TimeUnit.MILLISECONDS);
         } catch (RejectedExecutionException e) {
             throw new ClosedException("the store");
         }

@@ -1,7 +1,7 @@
 package dev.cairn.table.internal.load;
 
-import dev.cairn.kv.internal.ClosedException;
 import dev.cairn.errors.CorruptionException;
+import dev.cairn.kv.internal.ClosedException;
 import dev.cairn.kv.internal.KvCursor;
 import dev.cairn.kv.internal.LocalFiles;
 import dev.cairn.kv.internal.Slice;

@@ -1,11 +1,9 @@
 package dev.cairn.table.internal.read;
 
-import dev.cairn.kv.internal.ClosedException;
-import java.util.function.Supplier;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
 import com.dynatrace.hash4j.hashing.Hashing;
 import dev.cairn.errors.InvalidInputException;
 import dev.cairn.errors.VersionExpiredException;
+import dev.cairn.kv.internal.ClosedException;
 import dev.cairn.kv.internal.Resources;
 import dev.cairn.kv.internal.sst.BlockCache;
 import dev.cairn.snapshot.internal.Lease;
@@ -28,8 +26,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Function;
 import java.util.function.LongUnaryOperator;
+import java.util.function.Supplier;
 
 /** What one handle on a store shares among its versions: the repository, compiled tables, open files and a lease. */
 public final class StoreContext implements AutoCloseable {
