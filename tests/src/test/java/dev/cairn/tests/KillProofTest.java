@@ -29,6 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
  */
 @Tag(Proof.TAG)
 class KillProofTest {
+    private static final List<Step> STEPS = List.of(Step.values());
     private static final int KILLS = Proof.size("kills", 10, 500);
     private static final int KILLS_IN_A_SERIES = Math.min(KILLS, Proof.size("series", 5, 50));
 
@@ -78,10 +79,10 @@ class KillProofTest {
             LocalFiles.createDirectories(home.resolve("tmp"));
             for (int round = 0; round < KILLS_IN_A_SERIES; round++) {
                 // The targets go round: each step, and then the recovery itself.
-                int turn = Math.floorMod(seed * KILLS_IN_A_SERIES + round, Step.values().length + 1);
+                int turn = Math.floorMod(seed * KILLS_IN_A_SERIES + round, STEPS.size() + 1);
                 try {
-                    if (turn < Step.values().length) {
-                        killInStep(round, Step.values()[turn]);
+                    if (turn < STEPS.size()) {
+                        killInStep(round, STEPS.get(turn));
                     } else {
                         killInRecovery(round);
                     }
@@ -187,7 +188,7 @@ class KillProofTest {
             Ledger ledger = new Ledger(Path.of(arguments[0]), clock(Integer.parseInt(arguments[1])), seed, Proof::say);
             ledger.writeInBackground(Duration.ofMillis(3));
             Step target = Step.valueOf(arguments[3]);
-            Step first = Proof.pick(Proof.random(~seed), List.of(Step.values()));
+            Step first = Proof.pick(Proof.random(~seed), STEPS);
             if (first != target) {
                 ledger.run(first);
             }

@@ -45,7 +45,8 @@ import org.junit.jupiter.api.io.TempDir;
  */
 @Tag(Proof.TAG)
 class RaceProofTest {
-    private static final int RACES = Proof.size("races", Kind.values().length, 80);
+    private static final List<Kind> KINDS = List.of(Kind.values());
+    private static final int RACES = Proof.size("races", KINDS.size(), 80);
     private static final int RACES_IN_A_PROCESS = 20;
 
     @Test
@@ -107,7 +108,7 @@ class RaceProofTest {
             long first = Long.parseLong(arguments[1]);
             for (long seed = first; seed < first + Integer.parseInt(arguments[2]); seed++) {
                 Random random = Proof.random(seed);
-                Kind kind = Kind.values()[Math.floorMod(seed, Kind.values().length)];
+                Kind kind = KINDS.get(Math.floorMod(seed, KINDS.size()));
                 System.out.println("racing " + kind);
                 Race race = new Race();
                 try (RaceRig rig = new RaceRig(Path.of(arguments[0], "seed" + seed), random)) {

@@ -32,6 +32,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag(Proof.TAG)
 @EnabledOnOs(value = OS.LINUX, disabledReason = "it reads /proc")
 class SoakProofTest {
+    private static final List<SoakFootprint> FIGURES = List.of(SoakFootprint.values());
     private static final int CYCLES = Proof.size("cycles", 8, 100);
 
     /** The caches take some twenty cycles to fill, which a shorter run must allow for. */
@@ -81,7 +82,7 @@ class SoakProofTest {
             Proof.report(
                     "soak",
                     CYCLES + " cycles; "
-                            + Stream.of(SoakFootprint.values())
+                            + FIGURES.stream()
                                     .map(figure -> checkLevel(figure, samples))
                                     .collect(Collectors.joining(", ")));
         });
@@ -90,7 +91,7 @@ class SoakProofTest {
     /** A leak raises the lowest figure, whereas a thread that is still ending raises only one. */
     private static String checkLevel(SoakFootprint figure, List<List<Long>> samples) {
         List<Long> series =
-                samples.stream().map(sample -> sample.get(figure.ordinal())).toList();
+                samples.stream().map(sample -> sample.get(FIGURES.indexOf(figure))).toList();
         long before = Collections.min(series.subList(CYCLES / 4, CYCLES / 2));
         long after = Collections.min(series.subList(CYCLES - CYCLES / 4, CYCLES));
         assertThat(after).as("%s after each cycle: %s", figure, series).isLessThanOrEqualTo(before + SLACK.get(figure));
@@ -126,7 +127,7 @@ class SoakProofTest {
                     // Each sample then finds as many shards and files open as the last.
                     ledger.settle();
                     follower.refresh();
-                    System.out.println(Stream.of(SoakFootprint.values())
+                    System.out.println(FIGURES.stream()
                             .map(figure -> String.valueOf(figure.measure()))
                             .collect(Collectors.joining(" ", "holding ", "")));
                 }
@@ -156,7 +157,7 @@ class SoakProofTest {
                 assertThat(store.verify().problems()).isEmpty();
                 try (ShardReader shard = Cairn.readShard(
                         location, head.version().shards().get(0).snapshotId().orElseThrow())) {
-                    shard.table(Ledger.LOADED).scan(Scan.all()).hasNext();
+                    shard.table(Ledger.LOADED).scan(Scan.all()).next();
                 }
             }
         }

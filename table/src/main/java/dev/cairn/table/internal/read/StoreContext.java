@@ -174,13 +174,18 @@ public final class StoreContext implements AutoCloseable {
         return new OpenVersion(this, version, snapshots, scope, versions, OpenVersion.Mode.FIXED, () -> {});
     }
 
+    @SuppressWarnings("LockNotBeforeTry") // Getting the lock is all that is wanted.
+    private void awaitCalls() {
+        calls.writeLock().lock();
+        calls.writeLock().unlock();
+    }
+
     @Override
     public void close() {
         closing = true;
         // A validator that closes the store would wait for itself.
         if (calls.getReadHoldCount() == 0) {
-            calls.writeLock().lock();
-            calls.writeLock().unlock();
+            awaitCalls();
         }
         List<AutoCloseable> all = new ArrayList<>(dependents);
         all.addAll(List.of(files, lease, repository));
