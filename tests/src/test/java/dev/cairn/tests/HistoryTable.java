@@ -192,8 +192,6 @@ final class HistoryTable {
     /** Of equal rows, the life that one side changed is kept, or the longer if both did. */
     private static boolean takesLife(Stored ours, Stored theirs, Stored base) {
         boolean oneChanged = base != null && (base.expiry == ours.expiry || base.expiry == theirs.expiry);
- return oneChanged
-                ? base.expiry == ours.expiry
-                : theirs.expiry > ours.expiry;
+        return oneChanged ? base.expiry == ours.expiry : theirs.expiry > ours.expiry;
     }
 }

@@ -90,8 +90,9 @@ class SoakProofTest {
 
     /** A leak raises the lowest figure, whereas a thread that is still ending raises only one. */
     private static String checkLevel(SoakFootprint figure, List<List<Long>> samples) {
-        List<Long> series =
-                samples.stream().map(sample -> sample.get(FIGURES.indexOf(figure))).toList();
+        List<Long> series = samples.stream()
+                .map(sample -> sample.get(FIGURES.indexOf(figure)))
+                .toList();
         long before = Collections.min(series.subList(CYCLES / 4, CYCLES / 2));
         long after = Collections.min(series.subList(CYCLES - CYCLES / 4, CYCLES));
         assertThat(after).as("%s after each cycle: %s", figure, series).isLessThanOrEqualTo(before + SLACK.get(figure));
