@@ -12,10 +12,12 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Queue;
 import java.util.Random;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.rocksdb.util.Environment;
@@ -26,12 +28,18 @@ final class Proof {
     static final long SEED = Long.getLong("cairn.seed", 1);
 
     private static final boolean LONG_RUN = Boolean.getBoolean("cairn.long");
+    private static final Set<String> GIVEN_SIZES = new ConcurrentSkipListSet<>();
 
     private Proof() {}
 
     /** The property {@code cairn.<name>}, or else the size for this kind of run. */
     static int size(String name, int shortRun, int longRun) {
-        return Integer.getInteger("cairn." + name, LONG_RUN ? longRun : shortRun);
+        Integer given = Integer.getInteger("cairn." + name);
+        if (given == null) {
+            return LONG_RUN ? longRun : shortRun;
+        }
+        GIVEN_SIZES.add(" -Dcairn." + name + "=" + given);
+        return given;
     }
 
     /** Close seeds give unrelated numbers, which {@link Random} alone does not promise. */
@@ -54,10 +62,12 @@ final class Proof {
             trial.run();
         } catch (Exception | AssertionError e) {
             throw new AssertionError(
-                    "replay with -Dtest=" + test.getSimpleName() + " -Dcairn.seed=" + seed
-                            + (LONG_RUN ? " -Dcairn.long" : "") + "\n" + e,
-                    e);
+                    "replay with -Dtest=" + test.getSimpleName() + " -Dcairn.seed=" + seed + sizes() + "\n" + e, e);
         }
+    }
+
+    private static String sizes() {
+        return (LONG_RUN ? " -Dcairn.long" : "") + String.join("", GIVEN_SIZES);
     }
 
     /** Runs trials on two threads. It starts none after a failure, which it throws once the other has ended. */
