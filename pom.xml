@@ -25,6 +25,7 @@
     <module>table</module>
     <module>connectors/s3</module>
     <module>connectors/jdbc</module>
+    <module>connectors/spark</module>
     <module>cli</module>
     <module>jmh</module>
     <module>tests</module>
@@ -34,6 +35,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <protobuf.version>4.36.2</protobuf.version>
+    <aws.version>2.59.7</aws.version>
     <rocksdb.version>11.8.1</rocksdb.version>
     <!-- The release that Spark ships. Tests check that each reads the other's files. -->
     <rocksdb.oldest.version>9.8.4</rocksdb.oldest.version>

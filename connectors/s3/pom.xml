@@ -14,7 +14,6 @@
 
   <properties>
     <module.name>dev.cairn.s3</module.name>
-    <aws.version>2.59.7</aws.version>
   </properties>
 
   <dependencies>

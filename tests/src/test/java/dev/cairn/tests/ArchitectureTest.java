@@ -25,6 +25,7 @@ class ArchitectureTest {
             "snapshot", Set.of("errors", "kv"),
             "table", Set.of("errors", "codec", "kv", "snapshot"),
             "s3", Set.of("errors", "kv", "snapshot"),
+            "spark", Set.of("errors", "codec", "table"),
             "cli", Set.of("errors", "codec", "table"));
 
     private static final List<String> TABLE_ORDER = Stream.concat(
@@ -42,7 +43,15 @@ class ArchitectureTest {
     @BeforeAll
     static void importClasses() {
         classes = new ClassFileImporter()
-                .importPaths(Stream.of("errors", "codec", "kv", "snapshot", "table", "connectors/s3", "cli")
+                .importPaths(Stream.of(
+                                "errors",
+                                "codec",
+                                "kv",
+                                "snapshot",
+                                "table",
+                                "connectors/s3",
+                                "connectors/spark",
+                                "cli")
                         .map(module -> Path.of(System.getProperty("cairn.root"), module, "target", "classes"))
                         .toList());
         assertThat(classes.stream().map(JavaClass::getPackageName)).containsAll(TABLE_ORDER);

@@ -1,0 +1,59 @@
+package dev.cairn.spark.internal;
+
+import dev.cairn.errors.StorageException;
+import dev.cairn.table.StoreOptions;
+import dev.cairn.table.WritePlan;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.nio.file.Path;
+import java.util.Iterator;
+import java.util.List;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.api.java.function.Function2;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.util.Utils;
+
+/**
+ * The tasks after the shuffle, each of which builds and uploads one shard. Spark keeps one attempt's result for each. That
+ * result is in bytes, since a cluster's Kryo may refuse Cairn's classes.
+ */
+record ShardTask(WritePlan plan, long sortMemory)
+        implements Function2<Integer, Iterator<InternalRow>, Iterator<byte[]>> {
+    @Override
+    public Iterator<byte[]> call(Integer shard, Iterator<InternalRow> rows) throws IOException {
+        Iterator<byte[]> edits = new Iterator<>() {
+            @Override
+            public boolean hasNext() {
+                return rows.hasNext();
+            }
+
+            @Override
+            public byte[] next() {
+                return rows.next().getBinary(Encoder.EDIT);
+            }
+        };
+        WritePlan.Output output = plan.build(
+                shard,
+                edits,
+                StoreOptions.defaults()
+                        .sortMemory(sortMemory)
+                        .temporaryDirectory(
+                                Path.of(Utils.getLocalDir(SparkEnv.get().conf()))));
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
+            out.writeObject(output);
+        }
+        return List.of(bytes.toByteArray()).iterator();
+    }
+
+    static WritePlan.Output output(byte[] result) {
+        try (ObjectInputStream in = new ObjectInputStream(new ByteArrayInputStream(result))) {
+            return (WritePlan.Output) in.readObject();
+        } catch (IOException | ClassNotFoundException e) {
+            throw new StorageException("cannot read a task's result; driver and executors need the same connector", e);
+        }
+    }
+}

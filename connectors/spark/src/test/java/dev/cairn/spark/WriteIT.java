@@ -1,0 +1,111 @@
+package dev.cairn.spark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.cairn.Cairn;
+import dev.cairn.errors.FencedException;
+import dev.cairn.table.ChangeCounts;
+import dev.cairn.table.StoreWriter;
+import java.util.List;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Test;
+
+class WriteIT extends SparkFixture {
+    private List<String> rows() {
+        return stored("t").stream().map(row -> row.toMap().values().toString()).toList();
+    }
+
+    @Test
+    void overwriteAppendAndMergeAreAsChangeSetsDefineThem() {
+        save(pairs("(1, 'a'), (2, 'b'), (3, 'c')"), "overwrite", "key", "id", "shards", 2, "message", "first");
+        assertThat(head().message()).isEqualTo("first");
+        refused(() -> save(pairs("(4, 'd')"), "errorifexists"), "table 't' exists");
+        save(pairs("(4, 'd')"), "ignore");
+        refused(() -> save(pairs("(4, 'd'), (3, 'x')"), "append"), "key (3) exists already");
+        refused(() -> save(pairs("(4, 'd'), (4, 'e')"), "overwrite"), "key (4) is given 2 times");
+        save(pairs("(1, 'a'), (2, 'b'), (3, 'c')"), "overwrite");
+        assertThat(head().number()).isEqualTo(1);
+
+        for (int run = 0; run < 2; run++) {
+            save(pairs("(4, 'd')"), "append", "commitId", "night-2");
+            assertThat(head().number()).isEqualTo(2);
+        }
+
+        save(
+                spark.sql("select * from values (1, null, true), (2, 'B', false), (5, 'e', null) as t(id, v, gone)"),
+                "append",
+                "merge",
+                true,
+                "deleteColumn",
+                "gone");
+        assertThat(head().counts()).contains(new ChangeCounts(1, 1, 1));
+        assertThat(rows()).containsExactly("[2, B]", "[3, c]", "[4, d]", "[5, e]");
+
+        // A column that the DataFrame lacks keeps its values, and of 3,000 rows in six tasks the last for each key
+        // wins.
+        save(
+                spark.range(0, 3000, 1, 6).selectExpr("id % 3 + 2 id", "id n"),
+                "append",
+                "merge",
+                true,
+                "mergeSchema",
+                true);
+        assertThat(rows()).containsExactly("[2, B, 2997]", "[3, c, 2998]", "[4, d, 2999]", "[5, e, null]");
+
+        save(load().where("id = 3"), "overwrite");
+        assertThat(rows()).containsExactly("[3, c, 2998]");
+        save(load().where("v = 'none'"), "overwrite", "duplicates", "last");
+        assertThat(head().counts()).contains(new ChangeCounts(0, 0, 1));
+        assertThat(load().count()).isZero();
+    }
+
+    @Test
+    void optionsThatDoNotFitAreRefused() {
+        Dataset<Row> rows = pairs("(1, 'a')");
+        refused(() -> save(rows, "overwrite"), "needs option 'key'");
+        save(rows, "overwrite", "key", "id");
+
+        refused(() -> save(rows, "overwrite", "brnach", "dev"), "no option 'brnach'");
+        refused(() -> save(rows, "overwrite", "branch", "dev"), "no branch 'dev'");
+        refused(() -> save(rows, "overwrite", "version", 1), "'version' is for reading");
+        refused(() -> save(rows, "overwrite", "key", "v"), "expected the key [v], found [id]");
+        refused(() -> save(rows, "overwrite", "shards", 4), "shard count of 4, found 1");
+        refused(() -> save(rows, "overwrite", "shards", "many"), "option 'shards'");
+        refused(() -> save(rows, "overwrite", "lineage", true), "no lineage");
+        refused(() -> save(rows, "overwrite", "merge", true), "needs save mode Append");
+        refused(() -> save(rows, "append", "merge", true, "deleteColumn", "v"), "boolean column");
+        refused(() -> load("version", 1, "branch", "main"), "give one");
+        refused(() -> load("table", "u"), "no table 'u'");
+        refused(() -> load().select("_row_id").collectAsList(), "without lineage");
+        assertThat(head().number()).isEqualTo(1);
+    }
+
+    @Test
+    void aLiveWritersShardChangesOnlyByTakingOver() {
+        save(pairs("(1, 'a')"), "overwrite", "key", "id");
+        StoreWriter db = Cairn.open(location());
+        refused(() -> save(pairs("(2, 'b')"), "append"), "claimed by a writer");
+        save(pairs("(2, 'b')"), "append", "takeOver", true);
+        db.table("t").put(dev.cairn.codec.Row.of("id", 3, "v", "c"));
+        assertThatThrownBy(db::close).isInstanceOf(FencedException.class);
+        assertThat(rows()).containsExactly("[1, a]", "[2, b]");
+    }
+
+    @Test
+    void sqlReadsAndWritesThroughViewsAndTheCatalog() {
+        spark.sql("create table listed (id int, v string) using cairn options (path '" + location()
+                + "', table 't', key 'id')");
+        spark.sql("insert into listed values (1, 'a')");
+        spark.sql("create temporary view viewed using cairn options (path '" + location() + "', table 't')");
+        spark.sql("insert into viewed values (2, 'b')");
+        assertThat(text(spark.table("viewed"))).containsExactly("1,a", "2,b");
+        spark.sql("insert overwrite listed select id + 1, v from listed");
+        assertThat(text(spark.table("listed"))).containsExactly("2,a", "3,b");
+
+        spark.sql("insert into listed with (merge = true) values (3, 'B')");
+        assertThat(text(spark.table("listed"))).containsExactly("2,a", "3,B");
+        assertThat(text(spark.read().option("version", 1).table("listed"))).containsExactly("1,a");
+    }
+}
