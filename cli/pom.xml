@@ -65,6 +65,15 @@
       <version>3.5.0</version>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.cairn</groupId>
+      <artifactId>cairn-jdbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.jline</groupId>
+      <artifactId>jline</artifactId>
+      <version>3.26.3</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -14,6 +14,7 @@
 
   <properties>
     <module.name>dev.cairn.jdbc</module.name>
+    <calcite.version>1.42.0</calcite.version>
   </properties>
 
   <dependencies>
@@ -24,7 +25,29 @@
     <dependency>
       <groupId>org.apache.calcite</groupId>
       <artifactId>calcite-core</artifactId>
-      <version>1.42.0</version>
+      <version>${calcite.version}</version>
+      <exclusions>
+        <!-- Only Avatica's remote driver uses them, and its releases would displace those that S3 needs. -->
+        <exclusion>
+          <groupId>org.apache.httpcomponents.client5</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.apache.httpcomponents.core5</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.calcite</groupId>
+      <artifactId>calcite-babel</artifactId>
+      <version>${calcite.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <!-- These two go into the driver jar. Whoever depends on this module chooses for themselves. -->
     <dependency>

@@ -26,10 +26,7 @@ final class CommitFlags {
             names = "--commit-id",
             paramLabel = "ID",
             description = "Makes the command safe to repeat: an id commits once.")
-    private String commitId = new UUID(
-                    ThreadLocalRandom.current().nextLong(),
-                    ThreadLocalRandom.current().nextLong())
-            .toString();
+    private @Nullable String commitId;
 
     @Option(
             names = "--expect",
@@ -40,23 +37,28 @@ final class CommitFlags {
     @Option(names = "--take-over", description = "Fence writers that have claimed the shards.")
     private boolean takeOver;
 
-    String id() {
-        return commitId;
-    }
+    // Not UUID.randomUUID(), whose generator is slow to start.
+private final String randomId = new UUID(ThreadLocalRandom.current().nextLong(), ThreadLocalRandom.current().nextLong()).toString();
 
-    CommitOptions options() {
+String id() { return commitId != null ? commitId : randomId; }
+
+boolean isForOneCommit() { return commitId != null || expect != null; }
+
+    CommitOptions options() { return optionsForMany().commitId(id()); }
+
+/** With an id only if the user gave one. */
+CommitOptions optionsForMany() {
         CommitOptions options = CommitOptions.defaults()
                 .branch(branch)
                 .message(message)
                 .takeOver(takeOver)
-                .producer("cairn")
-                .commitId(commitId);
+                .producer("cairn"); options = commitId == null ? options : options.commitId(commitId);
         return expect == null ? options : options.expect(expect);
     }
 
     /** The result of an earlier run with this commit id, whose work a repeat would otherwise trip over. */
     Optional<CommitResult> earlier(Store store) {
-        if (store.findCommit(branch, commitId).isEmpty()) {
+        if (commitId == null || store.findCommit(branch, commitId).isEmpty()) {
             return Optional.empty();
         }
         try (ChangeSet repeat = store.begin(options())) {

@@ -127,8 +127,8 @@ final class ImportCommand extends Action {
     private CommitResult create(DataFile file, Survey survey) throws IOException {
         ImportPlan plan = shape.forNewTable(file.name(), survey);
         mode(plan);
-        if (location.contains("://") || Files.exists(Path.of(location), LinkOption.NOFOLLOW_LINKS)) {
-            // No rename can put a store here, so the rows are tried out first.
+        if (!NewStore.canBeAt(location)) {
+            // The rows are tried out first, so that a bad one leaves no empty store.
             if (badRows == null) {
                 try (BadRowFile refuse = new BadRowFile(null);
                         Progress progress = new Progress(terminal(), "Checking rows")) {

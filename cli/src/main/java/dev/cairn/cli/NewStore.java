@@ -1,5 +1,6 @@
 package dev.cairn.cli;
 
+import java.nio.file.LinkOption;
 import static java.util.Objects.requireNonNull;
 
 import dev.cairn.errors.CommitUnknownException;
@@ -30,7 +31,10 @@ final class NewStore implements AutoCloseable {
         scratch = new TemporaryDirectory(ancestor);
     }
 
-    /** Where to build the store: on the file system that it will live on. */
+    /** Whether a rename can put a store at a location. */
+static boolean canBeAt(String location) { return !location.contains("://") && !Files.exists(Path.of(location), LinkOption.NOFOLLOW_LINKS); }
+
+/** Where to build the store: on the file system that it will live on. */
     Path draft() {
         return scratch.path().resolve("store");
     }

@@ -1,5 +1,6 @@
 package dev.cairn.jdbc;
 
+import dev.cairn.table.CommitOptions;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cairn.Cairn;
@@ -111,7 +112,7 @@ class RowsReadTest {
     }
 
     private int count(String query, Object... parameters) {
-        try (Session session = new Session((Store) watch(Cairn.store(directory.toString())), "main", null, true);
+        try (Session session = Session.open((Store) watch(Cairn.store(directory.toString())), CommitOptions.defaults(), null, null);
                 Outcome.Rows rows = (Outcome.Rows) session.execute(query, List.of(parameters))) {
             int count = 0;
             for (; rows.values().hasNext(); rows.values().next()) {

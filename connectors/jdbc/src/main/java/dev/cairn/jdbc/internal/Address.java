@@ -1,5 +1,7 @@
 package dev.cairn.jdbc.internal;
 
+import java.util.Comparator;
+import dev.cairn.table.CommitOptions;
 import dev.cairn.Cairn;
 import dev.cairn.errors.InvalidInputException;
 import dev.cairn.jdbc.internal.session.Session;
@@ -16,8 +18,11 @@ record Address(String location, Map<String, String> properties) {
     static final String PREFIX = "jdbc:cairn:";
     static final List<String> PROPERTIES = List.of("branch", "version", "readOnly", "create");
 
-    static Address parse(String url, @Nullable Properties info) {
-        Map<String, String> properties = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    /** Tools pass properties of their own, so unknown ones are ignored: read-only must not be among those. */
+private static final Comparator<String> SPELLING = Comparator.comparing(name -> name.replaceAll("[-_]", ""), String.CASE_INSENSITIVE_ORDER);
+
+static Address parse(String url, @Nullable Properties info) {
+        Map<String, String> properties = new TreeMap<>(SPELLING);
         if (info != null) {
             info.stringPropertyNames().forEach(name -> properties.put(name, info.getProperty(name)));
             // For a store whose name has a semicolon, which a URL cannot hold.
@@ -31,7 +36,7 @@ record Address(String location, Map<String, String> properties) {
         }
         for (int i = 1; i < parts.length; i++) {
             String[] pair = parts[i].split("=", 2);
-            if (pair.length == 2 && PROPERTIES.stream().anyMatch(pair[0]::equalsIgnoreCase)) {
+            if (pair.length == 2 && PROPERTIES.stream().anyMatch(name -> SPELLING.compare(name, pair[0]) == 0)) {
                 properties.put(pair[0], pair[1]);
             } else if (!parts[i].isEmpty()) {
                 throw new InvalidInputException(
@@ -50,13 +55,12 @@ record Address(String location, Map<String, String> properties) {
         if (flag("create") && (readOnly || version != null)) {
             throw new InvalidInputException("a read-only connection cannot create a store");
         }
-        Store store = flag("create") ? Cairn.createStore(location, StoreOptions.defaults()) : Cairn.store(location);
-        try {
-            return new Session(store, properties.getOrDefault("branch", "main"), version, readOnly);
-        } catch (RuntimeException e) {
-            store.close();
-            throw e;
-        }
+        if (!flag("create") && !Cairn.exists(location)) {
+throw new InvalidInputException("there is no store at " + location + "; ';create=true' after it creates one");
+}
+return Session.open(flag("create") ? Cairn.createStore(location, StoreOptions.defaults()) : Cairn.store(location),
+CommitOptions.defaults().branch(properties.getOrDefault("branch", "main")).producer("sql"),
+version == null ? null : Session.ref(version, "main"), readOnly ? "it was opened with readOnly=true" : null);
     }
 
     private boolean flag(String name) {

@@ -44,9 +44,7 @@ final class StatementMeta extends CatalogMeta {
 
     @Override
     @Deprecated
-    public ExecuteResult prepareAndExecute(StatementHandle handle, String sql, long maxRows, PrepareCallback callback) {
-        throw new UnsupportedOperationException();
-    }
+    public ExecuteResult prepareAndExecute(StatementHandle handle, String sql, long maxRows, PrepareCallback callback) { return prepareAndExecute(handle, sql, maxRows, -1, callback); }
 
     @Override
     public ExecuteResult prepareAndExecute(
@@ -64,9 +62,7 @@ final class StatementMeta extends CatalogMeta {
 
     @Override
     @Deprecated
-    public ExecuteResult execute(StatementHandle handle, List<TypedValue> parameters, long maxRows) {
-        throw new UnsupportedOperationException();
-    }
+    public ExecuteResult execute(StatementHandle handle, List<TypedValue> parameters, long maxRows) { return execute(handle, parameters, -1); }
 
     @Override
     public ExecuteResult execute(StatementHandle handle, List<TypedValue> parameters, int frameRows) {
@@ -92,7 +88,7 @@ final class StatementMeta extends CatalogMeta {
                     rows.close();
                     throw new InvalidInputException("a batch cannot hold a query");
                 }
-                counts[i] = ((Outcome.Count) outcome).rows();
+                counts[i] = count(outcome);
             } catch (RuntimeException e) {
                 SQLException cause = SqlErrors.translate(e);
                 throw SqlErrors.unchecked(new BatchUpdateException(
@@ -105,16 +101,15 @@ final class StatementMeta extends CatalogMeta {
     private MetaResultSet run(StatementHandle handle, String sql, List<TypedValue> parameters) {
         long maxRows = maxRows(handle);
         Outcome outcome = session().execute(sql, values(parameters));
-        if (outcome instanceof Outcome.Count count) {
-            return MetaResultSet.count(handle.connectionId, handle.id, count.rows());
-        }
-        Cells cells = new Cells((Outcome.Rows) outcome, maxRows);
+        if (!(outcome instanceof Outcome.Rows rows)) { return MetaResultSet.count(handle.connectionId, handle.id, count(outcome)); } Cells cells = new Cells(rows, maxRows);
         Signature signature =
                 new Signature(cells.columns(), sql, List.of(), Map.of(), CursorFactory.ARRAY, StatementType.SELECT);
         return MetaResultSet.create(handle.connectionId, handle.id, false, signature, new Frame(0, true, cells));
     }
 
-    private AvaticaStatement statement(StatementHandle handle) {
+    private static long count(Outcome outcome) { return outcome instanceof Outcome.Count count ? count.rows() : 0; }
+
+private AvaticaStatement statement(StatementHandle handle) {
         return requireNonNull(connection.statementMap.get(handle.id));
     }
 

@@ -25,9 +25,8 @@ public sealed interface Access {
     record Scans(List<Scan> scans) implements Access {
         @Override
         public String toString() {
-            return equals(ALL)
-                    ? "full scan"
-                    : "bounded scan " + scans.stream().map(Scans::bounds).collect(Collectors.joining(", "));
+            String bounds = scans.stream().map(Scans::bounds).collect(Collectors.joining(", "));
+return (equals(ALL) ? "full scan" : bounds.isEmpty() ? "scan in key order" : "bounded scan " + bounds) + (scans.get(0).isReverse() ? " reversed" : "");
         }
 
         private static String bounds(Scan scan) {

@@ -1,5 +1,6 @@
 package dev.cairn.jdbc.internal.query;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.calcite.adapter.enumerable.EnumerableConvention;
@@ -18,7 +19,10 @@ import org.apache.calcite.rel.type.RelDataType;
 
 /** The leaf of a plan, which reads some columns of some of a table's rows. */
 final class CairnRead extends AbstractRelNode implements EnumerableRel {
-    final String table;
+    /** Starts the name of a column whose values are handed on as they are stored. No stored name starts with a space. */
+static final String EXACT = " exact ";
+
+final String table;
     final Relation relation;
     /** The relation's names for the fields of the row type. */
     final List<String> columns;
@@ -54,7 +58,13 @@ final class CairnRead extends AbstractRelNode implements EnumerableRel {
                 limit);
     }
 
-    CairnRead withRows(Access newAccess, long newLimit) {
+    CairnRead withExact(int field, RelDataType type) {
+List<String> more = new ArrayList<>(columns);
+more.add(EXACT + columns.get(field));
+return new CairnRead(getCluster(), table, relation, type, more, access, limit);
+}
+
+CairnRead withRows(Access newAccess, long newLimit) {
         return new CairnRead(getCluster(), table, relation, getRowType(), columns, newAccess, newLimit);
     }
 
@@ -78,14 +88,16 @@ final class CairnRead extends AbstractRelNode implements EnumerableRel {
                                 : access.equals(Access.ALL) ? 10_000 : 100));
     }
 
-    @Override
-    public Result implement(EnumerableRelImplementor implementor, Prefer prefer) {
-        // Calcite holds a row of one column as that column's value.
-        Enumerable<Object> rows = relation.rows(access, columns, limit).select(values -> {
-            Arrays.setAll(values, i -> SqlValues.toSql(values[i]));
-            return values.length == 1 ? values[0] : values;
-        });
+    /** The rows as Calcite holds them: an array, or the value of the only column. */
+Enumerable<Object> rows() {
+List<String> stored = columns.stream().map(name -> name.startsWith(EXACT) ? name.substring(EXACT.length()) : name).toList();
+return relation.rows(access, stored, limit).select(values -> {
+Arrays.setAll(values, i -> columns.get(i).startsWith(EXACT) ? values[i] : SqlValues.toSql(values[i]));
+return values.length == 1 ? values[0] : values; });
+}
+
+@Override public Result implement(EnumerableRelImplementor implementor, Prefer prefer) {
         PhysType type = PhysTypeImpl.of(implementor.getTypeFactory(), getRowType(), JavaRowFormat.ARRAY);
-        return implementor.result(type, Blocks.toBlock(implementor.stash(rows, Enumerable.class)));
+        return implementor.result(type, Blocks.toBlock(implementor.stash(rows(), Enumerable.class)));
     }
 }

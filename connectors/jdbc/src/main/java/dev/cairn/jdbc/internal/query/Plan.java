@@ -1,5 +1,9 @@
 package dev.cairn.jdbc.internal.query;
 
+import org.apache.calcite.sql.fun.SqlLibraryOperatorTableFactory;
+import org.apache.calcite.sql.fun.SqlLibrary;
+import org.apache.calcite.sql.SqlOperatorTable;
+import org.apache.calcite.sql.parser.babel.SqlBabelParserImpl;
 import dev.cairn.table.Results;
 import java.util.HashMap;
 import java.util.List;
@@ -52,12 +56,16 @@ import org.jspecify.annotations.Nullable;
 public final class Plan {
     private static final SqlConformance DIALECT = SqlConformanceEnum.LENIENT;
     private static final SqlParser.Config PARSER = SqlParser.config()
-            .withUnquotedCasing(Casing.UNCHANGED)
+            
+// This parser lets most reserved words, such as year and value, name a column.
+.withParserFactory(SqlBabelParserImpl.FACTORY).withUnquotedCasing(Casing.UNCHANGED)
             .withQuotedCasing(Casing.UNCHANGED)
             .withConformance(DIALECT)
             .withIdentifierMaxLength(1024);
 
-    private final RelRoot root;
+    private static final SqlOperatorTable FUNCTIONS = SqlLibraryOperatorTableFactory.INSTANCE.getOperatorTable(SqlLibrary.STANDARD, SqlLibrary.POSTGRESQL);
+
+private final RelRoot root;
     private final Variables variables;
 
     private Plan(RelRoot root, Variables variables) {
@@ -89,7 +97,7 @@ public final class Plan {
                 CalciteConnectionProperty.CASE_SENSITIVE, Boolean.toString(caseMatters));
         CalciteCatalogReader catalog = new CalciteCatalogReader(schema, List.of(), types, config);
         SqlValidator validator = SqlValidatorUtil.newValidator(
-                SqlStdOperatorTable.instance(),
+                FUNCTIONS,
                 catalog,
                 types,
                 SqlValidator.Config.DEFAULT.withConformance(DIALECT).withIdentifierExpansion(true));
@@ -113,12 +121,16 @@ public final class Plan {
     }
 
     public String explain() {
-        return RelOptUtil.toString(Optimizer.optimize(root));
+        return RelOptUtil.toString(Optimizer.physical(Optimizer.narrow(root, variables.values)));
     }
 
     /** The rows, in Cairn's classes. The caller closes them. */
     public Results<Object[]> open() {
-        EnumerableRel plan = Optimizer.optimize(root);
+        EnumerableRel plan = Optimizer.physical(ExactTimes.keep(Optimizer.narrow(root, variables.values)));
+if (plan instanceof CairnRead read) {
+// A query by key is mostly no more than this, and is not worth compiling.
+return new Running(read.rows().enumerator(), read.getRowType());
+}
         Bindable<?> code = EnumerableInterpretable.toBindable(variables.values, null, plan, EnumerableRel.Prefer.ARRAY);
         RelDataType type = plan.getRowType();
         return new Running(code.bind(variables).enumerator(), type);

@@ -1,5 +1,9 @@
 package dev.cairn.jdbc.internal.query;
 
+import dev.cairn.table.Scan;
+import dev.cairn.codec.Type;
+import dev.cairn.codec.Column;
+import org.apache.calcite.rel.RelFieldCollation;
 import static java.util.Objects.requireNonNull;
 
 import java.math.BigDecimal;
@@ -22,6 +26,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Replaces each table scan by a read, and moves into it the projections, key conditions and limits above it. */
 final class Pushdown extends RelHomogeneousShuttle {
+private final LongList.Hider lists;
+
+Pushdown(LongList.Hider lists) { this.lists = lists; }
+
     @Override
     public RelNode visit(TableScan scan) {
         Relation relation = scan.getTable().unwrapOrThrow(Plan.NamedTable.class).relation();
@@ -48,10 +56,12 @@ final class Pushdown extends RelHomogeneousShuttle {
             return filter(filter, read);
         }
         if (node instanceof Sort sort
-                && sort.getCollation().getFieldCollations().isEmpty()
                 && sort.fetch instanceof RexLiteral) {
             BigDecimal rows = count(sort.fetch).add(count(sort.offset)).min(BigDecimal.valueOf(Long.MAX_VALUE));
-            return sort.copy(sort.getTraitSet(), List.of(limit(sort.getInput(), rows.longValue())));
+            List<RelFieldCollation> order = sort.getCollation().getFieldCollations();
+RelNode input = order.isEmpty() ? limit(sort.getInput(), rows.longValue())
+ : sort.getInput() instanceof CairnRead read ? firstInOrder(read, order, rows.longValue()) : sort.getInput();
+return sort.copy(sort.getTraitSet(), List.of(input));
         }
         return node;
     }
@@ -88,7 +98,7 @@ final class Pushdown extends RelHomogeneousShuttle {
         return project.copy(project.getTraitSet(), read.withColumns(fields, type), shifted, project.getRowType());
     }
 
-    private static RelNode filter(Filter filter, CairnRead read) {
+    private RelNode filter(Filter filter, CairnRead read) {
         List<KeyField> key = read.relation.key().stream()
                 .map(column -> new KeyField(column.type(), read.columns.indexOf(column.name())))
                 .toList();
@@ -96,7 +106,7 @@ final class Pushdown extends RelHomogeneousShuttle {
             return filter;
         }
         RexBuilder rex = filter.getCluster().getRexBuilder();
-        KeyCondition split = KeyCondition.of(key, RexUtil.expandSearch(rex, null, filter.getCondition()));
+        KeyCondition split = KeyCondition.of(key, lists.reveal(RexUtil.expandSearch(rex, null, filter.getCondition())));
         if (split.access().equals(Access.ALL)) {
             return filter;
         }
@@ -106,10 +116,32 @@ final class Pushdown extends RelHomogeneousShuttle {
                 : filter.copy(
                         filter.getTraitSet(),
                         narrowed,
-                        RexUtil.flatten(rex, RexUtil.composeConjunction(rex, split.rest())));
+                        RexUtil.flatten(rex, RexUtil.composeConjunction(rex, lists.apply(split.rest()))));
     }
 
-    private static RelNode limit(RelNode node, long rows) {
+    /** Limits a single scan, if the order that is asked for is the key's or its reverse. */
+private static RelNode firstInOrder(CairnRead read, List<RelFieldCollation> order, long rows) {
+if (!(read.access instanceof Access.Scans access) || access.scans().size() != 1 || read.limit != Long.MAX_VALUE) { return read; }
+Scan scan = access.scans().get(0);
+List<Column> key = read.relation.key();
+int next = scan.prefixParts().size();
+boolean descending = order.get(0).getDirection().isDescending();
+for (RelFieldCollation field : order) {
+if (next == key.size() || !key.get(next).name().equals(read.columns.get(field.getFieldIndex()))
+ || field.getDirection().isDescending() != descending
+ || !sortsAlike(key.get(next).type(), field.equals(order.get(order.size() - 1)))) { return read; }
+next++;
+}
+Scan ordered = scan.isByBucket() ? Scan.all() : scan;
+return read.withRows(new Access.Scans(List.of(descending ? ordered.reverse() : ordered)), rows);
+}
+
+/** SQL orders text by UTF-16 unit, and leaves the times of one millisecond to the next field. */
+private static boolean sortsAlike(Type type, boolean last) {
+return !type.equals(Type.STRING) && (last || !List.of(Type.TIME, Type.TIMESTAMP, Type.INSTANT).contains(type));
+}
+
+private static RelNode limit(RelNode node, long rows) {
         if (node instanceof Project project && !project.containsOver()) {
             return project.copy(project.getTraitSet(), List.of(limit(project.getInput(), rows)));
         }

@@ -1,5 +1,6 @@
 package dev.cairn.jdbc.internal.session;
 
+import java.util.function.Consumer;
 import static java.util.Objects.requireNonNull;
 
 import dev.cairn.codec.Row;
@@ -21,12 +22,12 @@ import java.util.function.Function;
 /** Applies a statement on {@code cairn_branches} in one edit of the store's branches. */
 final class BranchChanges extends Changes<Branch> {
     private final Store store;
-    private final Branch own;
+    private final Branch own; private final boolean takeOver;
 
-    BranchChanges(Scope scope, Store store, Branch own) {
+    BranchChanges(Scope scope, Store store, Branch own, boolean takeOver) {
         super(scope, SystemTables.BRANCHES, requireNonNull(SystemTables.SCHEMAS.get(SystemTables.BRANCHES)));
         this.store = store;
-        this.own = own;
+        this.own = own; this.takeOver = takeOver;
     }
 
     @Override
@@ -49,7 +50,7 @@ final class BranchChanges extends Changes<Branch> {
 
     @Override
     void insert(List<Row> rows) {
-        store.editRefs(refs -> {
+        edit(refs -> {
             for (Row row : rows) {
                 String name = (String) requireNonNull(Assignment.convert(
                         schema.column("name").orElseThrow(), has(row, "name") ? row.get("name") : null));
@@ -71,7 +72,7 @@ final class BranchChanges extends Changes<Branch> {
 
     @Override
     void update(Map<Branch, Row> changes) {
-        store.editRefs(refs -> {
+        edit(refs -> {
             Map<String, String> renames = new LinkedHashMap<>();
             changes.forEach((branch, row) -> {
                 checkUnchanged(refs, branch, has(row, "head_version"));
@@ -97,7 +98,7 @@ final class BranchChanges extends Changes<Branch> {
 
     @Override
     void delete(Set<Branch> branches) {
-        store.editRefs(refs -> {
+        edit(refs -> {
             for (Branch branch : branches) {
                 if (branch.id().equals(own.id()) && !branch.name().equals("main")) {
                     throw new InvalidInputException(
@@ -109,7 +110,9 @@ final class BranchChanges extends Changes<Branch> {
         });
     }
 
-    private static boolean has(Row row, String column) {
+    private void edit(Consumer<RefEditor> edits) { store.editRefs(refs -> { if (takeOver) { refs.takeOver(); } edits.accept(refs); }); }
+
+private static boolean has(Row row, String column) {
         return row.names().contains(column);
     }
 

@@ -14,7 +14,7 @@ import org.apache.calcite.sql.parser.SqlParserPos;
 import org.jspecify.annotations.Nullable;
 
 /** A parsed statement. It runs once, since Calcite rewrites the tree as it validates it. */
-public sealed interface Command permits Command.Query, Command.Change, Command.DropTable, CreateTable {
+public sealed interface Command permits Command.Query, Command.Change, Command.DropTable, Command.Control, CreateTable {
     default int parameterCount() {
         return 0;
     }
@@ -28,8 +28,18 @@ public sealed interface Command permits Command.Query, Command.Change, Command.D
     /** A DROP TABLE. */
     record DropTable(String table, boolean ifExists) implements Command {}
 
-    static Command parse(String sql) {
-        Tokens tokens = new Tokens(sql);
+    /** The start or end of a transaction. */
+enum Control implements Command { BEGIN, COMMIT, ROLLBACK }
+
+static Command parse(String sql) { Tokens tokens = new Tokens(sql);
+if (tokens.count(";") > 0) { throw SqlErrors.refuse(SqlErrors.BAD_STATEMENT, "expected one statement, found several"); }
+for (Control control : Control.values()) {
+if (tokens.take(control.name()) || (control == Control.BEGIN && tokens.take("START"))) {
+if (!tokens.take("TRANSACTION")) { tokens.take("WORK"); }
+tokens.expectEnd();
+return control;
+}
+}
         if (tokens.take("CREATE")) {
             return CreateTable.parse(tokens);
         }

@@ -30,10 +30,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What one statement sees: its tables by name, and its parameters. It holds open whatever the statement reads. */
 final class Scope implements AutoCloseable {
-    private static final Pattern NUMBER = Pattern.compile("[0-9]{1,18}");
+    
 
     private final Store store;
-    private final Transaction transaction;
+    private final Transaction transaction; private final Supplier<String> branch;
     private final List<@Nullable Object> parameters;
     /** By reference, so that a statement resolves each name once. */
     private final Map<String, View> views = new HashMap<>();
@@ -42,15 +42,13 @@ final class Scope implements AutoCloseable {
     private @Nullable List<Branch> branches;
     private boolean open = true;
 
-    Scope(Store store, Transaction transaction, List<@Nullable Object> parameters) {
+    Scope(Store store, Transaction transaction, Supplier<String> branch, List<@Nullable Object> parameters) { this.branch = branch;
         this.store = store;
         this.transaction = transaction;
         this.parameters = parameters;
     }
 
-    static Ref ref(String text) {
-        return NUMBER.matcher(text).matches() ? Ref.version(Long.parseLong(text)) : Ref.name(text);
-    }
+    
 
     /** The name that is spelled exactly so, or else the only one that differs in case alone. */
     static Optional<String> match(String name, Collection<String> names) {
@@ -120,9 +118,7 @@ final class Scope implements AutoCloseable {
                 tables.put(name.get(), () -> current(name.get(), mentioned));
             } else if (identifier.contains("@")) {
                 tables.put(identifier, () -> history(identifier, mentioned));
-            }
-        }
-        tables.putAll(extra);
+            } } tables.putAll(extra);
         return Plan.of(bound, tables);
     }
 
@@ -153,7 +149,7 @@ final class Scope implements AutoCloseable {
 
     private View view(String ref) {
         return views.computeIfAbsent(ref, unused -> {
-            View view = store.view(ref(ref));
+            View view = store.view(Session.ref(ref, branch.get()));
             releases.add(view::close);
             return view;
         });

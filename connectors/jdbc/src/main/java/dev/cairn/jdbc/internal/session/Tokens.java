@@ -1,5 +1,6 @@
 package dev.cairn.jdbc.internal.session;
 
+import java.util.regex.Matcher;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.MatchResult;
@@ -7,7 +8,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** A statement's words, for the few statements that Calcite's parser does not know. Comments and a final semicolon are left out. */
-public final class Tokens {
+final class Tokens {
     private static final Pattern TOKEN = Pattern.compile(
             "--[^\\n]*+|/\\*.*?\\*/|(?:'[^']*+')++|(?:\"[^\"]*+\")++|[\\p{L}\\p{N}_$]++|\\S", Pattern.DOTALL);
 
@@ -26,7 +27,21 @@ public final class Tokens {
         this.tokens = terminated ? all.subList(0, all.size() - 1) : all;
     }
 
-    boolean at(String... words) {
+    /** The position after the first semicolon, or -1 if there is none before a quote or comment that is left open. */
+static int firstEnd(CharSequence text) {
+Matcher token = TOKEN.matcher(text);
+while (token.find()) {
+String word = token.group();
+if (word.equals(";")) { return token.end(); }
+boolean comment = word.equals("/") && token.end() < text.length() && text.charAt(token.end()) == '*';
+if (comment || word.equals("'") || word.equals("\"")) { break; }
+}
+return -1;
+}
+
+boolean isEmpty() { return tokens.isEmpty(); }
+
+boolean at(String... words) {
         return next + words.length <= tokens.size()
                 && IntStream.range(0, words.length)
                         .allMatch(i -> tokens.get(next + i).group().equalsIgnoreCase(words[i]));

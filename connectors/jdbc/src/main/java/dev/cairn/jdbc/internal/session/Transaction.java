@@ -1,5 +1,8 @@
 package dev.cairn.jdbc.internal.session;
 
+import java.sql.SQLTransactionRollbackException;
+import java.util.Optional;
+import dev.cairn.table.CommitResult;
 import dev.cairn.codec.Row;
 import dev.cairn.errors.CairnException;
 import dev.cairn.table.ChangeSet;
@@ -25,16 +28,16 @@ import org.jspecify.annotations.Nullable;
 final class Transaction implements AutoCloseable {
     private final Store store;
     private final View view;
-    private final Supplier<String> branch;
+    private final Supplier<CommitOptions> options;
     private final Set<String> read = new HashSet<>();
     private final AtomicInteger holders = new AtomicInteger(1);
     private @Nullable ChangeSet changes;
     private boolean broken;
 
-    Transaction(Store store, Ref version, Supplier<String> branch) {
+    Transaction(Store store, Ref version, Supplier<CommitOptions> options) {
         this.store = store;
         this.view = store.view(version);
-        this.branch = branch;
+        this.options = options;
     }
 
     Transaction retain() {
@@ -61,10 +64,7 @@ final class Transaction implements AutoCloseable {
 
     ChangeSet changes() {
         if (changes == null) {
-            changes = store.begin(CommitOptions.defaults()
-                    .branch(branch.get())
-                    .expect(view.version().number())
-                    .producer("sql"));
+            changes = store.begin(options.get().expect(view.version().number()));
             // The commit must also fail if a table that was read before now has changed.
             read.forEach(changes::table);
         }
@@ -78,7 +78,7 @@ final class Transaction implements AutoCloseable {
         try {
             rows.accept(staged);
         } catch (CairnException e) {
-            throw SqlErrors.unchecked(new java.sql.SQLTransactionRollbackException(
+            throw SqlErrors.unchecked(new SQLTransactionRollbackException(
                     "the transaction was rolled back: " + e.getMessage(), SqlErrors.ROLLED_BACK, e));
         }
         broken = false;
@@ -88,11 +88,7 @@ final class Transaction implements AutoCloseable {
         return broken;
     }
 
-    void commit() {
-        if (changes != null) {
-            changes.commit();
-        }
-    }
+    CommitResult commit() { return changes != null ? changes.commit() : new CommitResult(CommitResult.Outcome.UNCHANGED, view.version().number(), Optional.empty()); }
 
     void discard() {
         if (changes != null) {
