@@ -111,12 +111,12 @@ final class ImportCommand extends Action {
                     && Files.isSameFile(badRows, Path.of(fileName))) {
                 throw new InvalidInputException("--bad-rows would overwrite " + fileName + ", the file being imported");
             }
-            file.notes().forEach(terminal()::say);
+            
             Survey survey;
             try (Progress progress = new Progress(terminal(), "Checking")) {
                 survey = file.survey(progress::show);
             }
-            CommitResult result = exists ? load(location, file, survey) : create(file, survey);
+            file.notes().forEach(terminal()::say); CommitResult result = exists ? load(location, file, survey) : create(file, survey);
             created.forEach(terminal()::say);
             terminal().print(result);
         }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param headerLine the line of the header, counted from 1
  * @param spaced whether a space follows every delimiter, and so belongs to no cell
- * @param quotesAll whether every cell is quoted, so that quotes say nothing about a cell's type
+ * @param quotesAll whether every cell is quoted, so that an empty pair of quotes is the file's only way to write null
  */
 record CsvLayout(char delimiter, int headerLine, boolean spaced, boolean quotesAll) {
     private static final Pattern SEP_LINE = Pattern.compile("\"?sep=(.)\"?[,;\\t]*\\R", Pattern.CASE_INSENSITIVE);
@@ -35,9 +35,7 @@ record CsvLayout(char delimiter, int headerLine, boolean spaced, boolean quotesA
             return first != null && first.startsWith("#");
         }
 
-        boolean isSpaced() {
-            return cells.stream().skip(1).allMatch(cell -> cell == null || cell.startsWith(" "));
-        }
+        
 
         boolean mayBeHeader() {
             return filled().stream()
@@ -57,7 +55,7 @@ record CsvLayout(char delimiter, int headerLine, boolean spaced, boolean quotesA
         CsvLayout best = new CsvLayout(candidates.charAt(0), first, false, false);
         long bestScore = -1;
         for (int i = 0; i < candidates.length(); i++) {
-            List<Line> lines = lines(text, candidates.charAt(i), first);
+            boolean spaced = UnspacedReader.isSpaced(text, candidates.charAt(i)); List<Line> lines = lines(text, candidates.charAt(i), spaced, first);
             int width = usualWidth(lines);
             Line header = dialect.headerLine() == null
                     ? header(lines, width)
@@ -65,19 +63,14 @@ record CsvLayout(char delimiter, int headerLine, boolean spaced, boolean quotesA
             if (header == null) {
                 continue;
             }
-            // The delimiter that parts the most lines as it parts the header, and of those the one that gives most
-            // cells.
+            // The delimiter that parts most lines as it parts the header wins, and then the one with most cells.
             int cells = header.cells().size();
             long agreeing =
                     lines.stream().filter(line -> line.cells().size() == cells).count();
             long score = cells == 1 ? 0 : (agreeing << 20) + cells;
             if (score > bestScore) {
                 bestScore = score;
-                boolean spaced = cells > 1
-                        && lines.size() > 1
-                        && lines.stream()
-                                .filter(line -> line.number() >= header.number())
-                                .allMatch(Line::isSpaced);
+                
                 best = new CsvLayout(
                         candidates.charAt(i),
                         header.number(),
@@ -89,22 +82,15 @@ record CsvLayout(char delimiter, int headerLine, boolean spaced, boolean quotesA
     }
 
     private static boolean quotesAll(String sample, int headerLine, char delimiter) {
-        String text = sample.lines().skip(headerLine - 1L).limit(SAMPLE_ROWS).collect(Collectors.joining());
-        boolean quoted = false;
-        for (int i = 0; i < text.length(); i++) {
-            char c = text.charAt(i);
-            if (c == '"') {
-                quoted = !quoted;
-            } else if (!quoted && c != delimiter) {
-                return false;
-            }
-        }
+        String text = sample.lines().skip(headerLine - 1L).limit(SAMPLE_ROWS).filter(line -> !line.isEmpty()).collect(Collectors.joining("\n")); boolean quoted = false; for (int i = 0; i < text.length(); i++) { char c = text.charAt(i);
+boolean betweenQuotes = i > 0 && text.startsWith("\"", i - 1) && text.startsWith("\"", i + 1);
+if (c == '"') { quoted = !quoted; } else if (!quoted && !(betweenQuotes && (c == delimiter || c == '\n'))) { return false; } }
         return true;
     }
 
-    private static List<Line> lines(String text, char delimiter, int first) throws IOException {
+    private static List<Line> lines(String text, char delimiter, boolean spaced, int first) throws IOException {
         List<Line> lines = new ArrayList<>();
-        try (JsonParser parser = CsvRecords.parser(new StringReader(text), delimiter, false)) {
+        try (JsonParser parser = CsvRecords.parser(new StringReader(text), delimiter, spaced)) {
             while (lines.size() < SAMPLE_ROWS && parser.nextToken() != null) {
                 Line line = new Line(first - 1 + parser.currentLocation().getLineNr(), new ArrayList<>());
                 CsvRecords.readCells(parser, line.cells());
@@ -127,7 +113,7 @@ record CsvLayout(char delimiter, int headerLine, boolean spaced, boolean quotesA
                 .orElse(1);
     }
 
-    /** The first line that is not blank, unless that is plainly a title or comment above a line of names. */
+    /** The first line that is not blank, unless that is plainly a title, comment or row of groups above a line of names. */
     private static @Nullable Line header(List<Line> lines, int width) {
         Line top = lines.stream()
                 .filter(line -> !line.filled().isEmpty())
@@ -143,7 +129,9 @@ record CsvLayout(char delimiter, int headerLine, boolean spaced, boolean quotesA
                             .skip(i)
                             .limit(5)
                             .anyMatch(later -> later.filled().isEmpty());
-            if (filled > 0 && !title && !comment && !setApart) {
+            boolean groups = width >= 4 && filled * 2 <= width && line.cells().size() == width && line.cells().get(0) != null && i + 2 < lines.size()
+ && lines.get(i + 1).filled().size() == width && lines.get(i + 1).mayBeHeader() && !lines.get(i + 2).mayBeHeader();
+if (filled > 0 && !title && !comment && !setApart && !groups) {
                 return line.mayBeHeader() ? line : top;
             }
         }

@@ -1,5 +1,7 @@
 package dev.cairn.jdbc;
 
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.math.BigDecimal;
@@ -20,7 +22,9 @@ class DifferentialTest {
     private static final List<String> WORDS = List.of("", "a", "a ", "ab", "b", "B", "é", "日本", "\uFF5E", "😀", "it's");
     private static final List<String> OPERATORS = List.of("=", "=", "=", "<", "<=", ">", ">=", "<>");
 
-    private final Random random = new Random(SEED);
+    private static final String MANY = IntStream.range(4, 40).mapToObj(String::valueOf).collect(Collectors.joining(", "));
+
+private final Random random = new Random(SEED);
     private final List<Object> parameters = new ArrayList<>();
 
     @Test
@@ -28,11 +32,15 @@ class DifferentialTest {
         System.out.println("seed " + SEED);
         try (Sql cairn = Sql.open(directory, "create=true");
                 Sql h2 = new Sql(DriverManager.getConnection("jdbc:h2:mem:"))) {
-            for (Sql sql : List.of(cairn, h2)) {
-                sql.update("CREATE TABLE t (a INT, b BIGINT, n INT, s VARCHAR, PRIMARY KEY (a, b))");
-                sql.update("CREATE TABLE u (s VARCHAR, d DECIMAL(4, 1), n INT, PRIMARY KEY (s, d))");
-                sql.connection().setAutoCommit(false);
-            }
+            String t = "CREATE TABLE t (a INT NOT NULL, b BIGINT NOT NULL, n INT, s VARCHAR, ";
+String u = "CREATE TABLE u (s VARCHAR NOT NULL, d DECIMAL(4, 1) NOT NULL, n INT, ";
+cairn.update(t + "PRIMARY KEY (a, b))");
+cairn.update(u + "PRIMARY KEY (s, d))");
+// H2's indexes force a literal into the column's type, so its keys are kept where no query can use them.
+h2.update(t + "k VARCHAR INVISIBLE GENERATED ALWAYS AS (a || '/' || b) UNIQUE)");
+h2.update(u + "k VARCHAR INVISIBLE GENERATED ALWAYS AS (s || '/' || d) UNIQUE)");
+cairn.connection().setAutoCommit(false);
+h2.connection().setAutoCommit(false);
             int answered = 0;
             for (int step = 0; step < STEPS; step++) {
                 parameters.clear();
@@ -102,8 +110,10 @@ class DifferentialTest {
     }
 
     private String query() {
-        return switch (random.nextInt(12)) {
-            case 0 -> "SELECT a, COUNT(*), COUNT(n), SUM(n), MIN(s) FROM t WHERE " + onT() + " GROUP BY a";
+        return switch (random.nextInt(14)) { 
+case 8 -> "SELECT a, b FROM t WHERE " + number("a") + pick(List.of(" ORDER BY a, b", " ORDER BY a DESC, b DESC")) + " LIMIT 3 OFFSET 1";
+case 9 -> "SELECT b, n FROM t WHERE a = " + small() + " ORDER BY b" + pick(List.of("", " DESC")) + " LIMIT 2";
+case 0 -> "SELECT a, COUNT(*), COUNT(n), SUM(n), MIN(s) FROM t WHERE " + onT() + " GROUP BY a";
             case 1 ->
                 "SELECT t.a, t.b, u.d FROM t " + pick(List.of("", "LEFT")) + " JOIN u ON t.s = u.s WHERE "
                         + number("t.a");
@@ -142,6 +152,7 @@ class DifferentialTest {
             case 3 -> column + pick(List.of(" IS NULL", " IS NOT NULL"));
             case 4 -> constant() + " " + pick(OPERATORS) + " " + column;
             case 5 -> column + " " + pick(OPERATORS) + " '" + small() + "'";
+case 6 -> column + pick(List.of(" ", " NOT ")) + "IN (" + small() + ", " + constant() + ", " + MANY + ")";
             default -> column + " " + pick(OPERATORS) + " " + constant();
         };
     }

@@ -1,5 +1,7 @@
 package dev.cairn.jdbc.internal;
 
+import java.sql.SQLDataException;
+import java.time.LocalDateTime;
 import dev.cairn.jdbc.internal.session.SqlErrors;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSetMetaData;
@@ -57,7 +59,9 @@ final class CairnResultSet extends AvaticaResultSet {
         boolean zoned = column >= 1
                 && column <= columnMetaDataList.size()
                 && columnMetaDataList.get(column - 1).type.id == Types.TIMESTAMP_WITH_TIMEZONE;
-        return zoned ? getString(column) : super.getObject(column);
+        Object standard = zoned ? getString(column) : super.getObject(column);
+if (standard instanceof Timestamp timestamp && value(column) instanceof LocalDateTime exact) { timestamp.setNanos(exact.getNano()); }
+return standard;
     }
 
     @Override
@@ -84,7 +88,7 @@ final class CairnResultSet extends AvaticaResultSet {
         if (type.isInstance(standard)) {
             return type.cast(standard);
         }
-        throw new java.sql.SQLDataException(
+        throw new SQLDataException(
                 "column " + column + " holds a " + standard.getClass().getSimpleName() + ", not a "
                         + type.getSimpleName(),
                 SqlErrors.BAD_VALUE);
@@ -106,7 +110,9 @@ final class CairnResultSet extends AvaticaResultSet {
         if (value instanceof OffsetDateTime time) {
             return Timestamp.from(time.toInstant());
         }
-        return value == null ? null : super.getTimestamp(column, calendar);
+        Timestamp timestamp = value == null ? null : super.getTimestamp(column, calendar);
+if (timestamp != null && value(column) instanceof LocalDateTime exact) { timestamp.setNanos(exact.getNano()); }
+return timestamp;
     }
 
     @Override

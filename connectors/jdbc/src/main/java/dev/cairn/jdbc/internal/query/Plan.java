@@ -1,5 +1,6 @@
 package dev.cairn.jdbc.internal.query;
 
+import java.util.Collection;
 import org.apache.calcite.sql.fun.SqlLibraryOperatorTableFactory;
 import org.apache.calcite.sql.fun.SqlLibrary;
 import org.apache.calcite.sql.SqlOperatorTable;
@@ -78,21 +79,24 @@ private final RelRoot root;
             return SqlParser.create(sql, PARSER).parseStmt();
         } catch (SqlParseException e) {
             // The rest of the message lists hundreds of tokens.
-            throw new CalciteContextException(
-                    String.valueOf(e.getMessage()).lines().findFirst().orElse(""), e);
+            String problem = String.valueOf(e.getMessage()).lines().findFirst().orElse("");
+throw new CalciteContextException("syntax error", new IllegalArgumentException(problem, e));
         }
     }
 
     /** Validates a query. It opens only those of the tables that it reads. */
     public static Plan of(SqlNode query, Map<String, Supplier<Relation>> tables) {
-        JavaTypeFactory types = SqlTypes.factory();
+try { return of(query, tables, differInCase(tables.keySet())); } catch (CaseMatters e) { return of(query, tables, true); }
+}
+
+private static boolean differInCase(Collection<String> names) {
+return names.stream().map(name -> name.toLowerCase(Locale.ROOT)).distinct().count() < names.size();
+}
+
+private static Plan of(SqlNode query, Map<String, Supplier<Relation>> tables, boolean caseMatters) {
+JavaTypeFactory types = SqlTypes.factory();
         CalciteSchema schema = CalciteSchema.createRootSchema(false, false);
-        tables.forEach((name, relation) -> schema.add(name, new NamedTable(relation)));
-        boolean caseMatters = tables.keySet().stream()
-                        .map(name -> name.toLowerCase(Locale.ROOT))
-                        .distinct()
-                        .count()
-                < tables.size();
+        tables.forEach((name, relation) -> schema.add(name, new NamedTable(relation, caseMatters)));
         CalciteConnectionConfig config = CalciteConnectionConfig.DEFAULT.set(
                 CalciteConnectionProperty.CASE_SENSITIVE, Boolean.toString(caseMatters));
         CalciteCatalogReader catalog = new CalciteCatalogReader(schema, List.of(), types, config);
@@ -108,11 +112,11 @@ private final RelRoot root;
         planner.addRelTraitDef(RelCollationTraitDef.INSTANCE);
         planner.setExecutor(new RexExecutorImpl(variables));
         RelOptCluster cluster = RelOptCluster.create(planner, new RexBuilder(types));
-        // IN lists stay conditions, however long, since as joins they could not become gets.
+        // IN lists stay conditions, since as joins they could not become gets. Nothing is simplified until long ones are hidden.
         SqlToRelConverter.Config conversion =
-                SqlToRelConverter.config().withExpand(false).withInSubQueryThreshold(Integer.MAX_VALUE);
+                SqlToRelConverter.config().withExpand(false).withInSubQueryThreshold(Integer.MAX_VALUE).addRelBuilderConfigTransform(builder -> builder.withSimplify(false));
         SqlToRelConverter converter =
-                new SqlToRelConverter(null, validator, catalog, cluster, StandardConvertletTable.INSTANCE, conversion);
+                new SqlToRelConverter(null, validator, catalog, cluster, new TimeConversions(), conversion);
         return new Plan(converter.convertQuery(validator.validate(query), false, true), variables);
     }
 
@@ -179,10 +183,10 @@ return new Running(read.rows().enumerator(), read.getRowType());
 
     /** A relation in Calcite's catalog, opened at its first use. */
     static final class NamedTable extends AbstractTable {
-        private final Supplier<Relation> opener;
+        private final Supplier<Relation> opener; private final boolean caseMatters;
         private @Nullable Relation relation;
 
-        NamedTable(Supplier<Relation> opener) {
+        NamedTable(Supplier<Relation> opener, boolean caseMatters) { this.caseMatters = caseMatters;
             this.opener = opener;
         }
 
@@ -195,9 +199,12 @@ return new Running(read.rows().enumerator(), read.getRowType());
 
         @Override
         public RelDataType getRowType(RelDataTypeFactory types) {
-            return relation().rowType(types);
-        }
-    }
+            RelDataType type = relation().rowType(types);
+if (!caseMatters && differInCase(type.getFieldNames())) { throw new CaseMatters(); }
+return type; } }
+
+/** A table turns out to have columns that only case tells apart. */
+private static final class CaseMatters extends RuntimeException { private static final long serialVersionUID = 1L; }
 
     /** What generated code looks up: the time, the zone and the plan's reads. */
     private static final class Variables implements DataContext {

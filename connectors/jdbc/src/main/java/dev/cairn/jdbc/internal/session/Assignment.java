@@ -1,5 +1,6 @@
 package dev.cairn.jdbc.internal.session;
 
+import dev.cairn.jdbc.internal.query.TimeConversions;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.cairn.codec.Column;
@@ -84,14 +85,14 @@ final class Assignment {
     }
 
     private static @Nullable Object text(Type type, String text) {
-        String iso = text.replace(' ', 'T');
+        
         return switch (type.kind()) {
             case STRING -> UTF_8.newEncoder().canEncode(text) ? text : null;
             case UUID -> UUID.fromString(text).toString().equalsIgnoreCase(text) ? UUID.fromString(text) : null;
             case DATE -> LocalDate.parse(text);
             case TIME -> LocalTime.parse(text);
-            case TIMESTAMP -> LocalDateTime.parse(iso);
-            case INSTANT -> OffsetDateTime.parse(iso).toInstant();
+            case TIMESTAMP -> TimeConversions.timestamp(text);
+            case INSTANT -> TimeConversions.instant(text).toInstant();
             default -> null;
         };
     }

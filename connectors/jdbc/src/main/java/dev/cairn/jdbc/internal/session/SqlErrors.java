@@ -86,12 +86,19 @@ public final class SqlErrors {
         if (last instanceof StackOverflowError) {
             return create("54001", "the statement is nested too deeply", failure);
         }
-        boolean data = last instanceof ArithmeticException
+        if (last instanceof NumberFormatException) {
+return create(BAD_VALUE, "text that is not a number was used as one: " + String.valueOf(last.getMessage()).replace("For input string: ", ""), failure);
+}
+boolean data = last instanceof ArithmeticException
                 || last instanceof IllegalArgumentException
                 || last instanceof CalciteException
                 || last instanceof DateTimeException;
-        return create(
-                data ? BAD_VALUE : "HY000", last.getMessage() == null ? last.toString() : last.getMessage(), failure);
+        String message = last.getMessage() == null ? last.toString() : last.getMessage();
+if (data) { return create(BAD_VALUE, message, failure); }
+// The planner's messages go on with the whole plan.
+Throwable reason = last.getSuppressed().length > 0 ? last.getSuppressed()[0] : last;
+String first = reason.toString().lines().findFirst().orElse("");
+return create("HY000", "cannot run the statement: " + first.substring(0, Math.min(first.length(), 300)), failure);
     }
 
     private static String state(CairnException failure) {
