@@ -44,7 +44,7 @@ class WalkThroughIT {
                 .isEqualTo(3);
         cairn.run("freeze", "s").succeeds();
         cairn.run("import", "s", "t", "wrong.csv").fails(3, "frozen");
-        assertThat(cairn.run("gc", "s", "--keep", 1, "--older-than", "0s", "--format", "json")
+        assertThat(cairn.run("gc", "s", "--keep", 1, "--format", "json")
                         .json()
                         .get(0)
                         .get("versions")
@@ -73,7 +73,19 @@ class WalkThroughIT {
     }
 
     @Test
-    void aCopyOfThePackageRunsTheDemo() throws Exception {
+void onlySqlLoadsCalcite() throws Exception {
+BuiltCommand cairn = new BuiltCommand(directory);
+cairn.run("sql", "s", "CREATE TABLE t (id INT PRIMARY KEY)").succeeds();
+// With an option first, every subcommand is built.
+ProcessBuilder get = cairn.process("--format", "json", "get", "s", "t", 1);
+get.environment().put("JAVA_OPTS", "-Xlog:class+load:file=classes.log");
+cairn.finish(get.start(), "").fails(1, "no row");
+assertThat(Files.readAllLines(directory.resolve("classes.log")))
+.anyMatch(line -> line.contains(SqlCommand.class.getName()))
+.noneMatch(line -> line.matches(".* org\\.(apache\\.(calcite|parquet)|jline|rocksdb)\\..*"));
+}
+
+@Test void aCopyOfThePackageRunsTheDemo() throws Exception {
         Path home = new BuiltCommand(directory).home();
         Path copy = directory.resolve("a copy");
         try (Stream<Path> files = Files.walk(home)) {

@@ -113,7 +113,7 @@ h2.connection().setAutoCommit(false);
         return switch (random.nextInt(14)) { 
 case 8 -> "SELECT a, b FROM t WHERE " + number("a") + pick(List.of(" ORDER BY a, b", " ORDER BY a DESC, b DESC")) + " LIMIT 3 OFFSET 1";
 case 9 -> "SELECT b, n FROM t WHERE a = " + small() + " ORDER BY b" + pick(List.of("", " DESC")) + " LIMIT 2";
-case 0 -> "SELECT a, COUNT(*), COUNT(n), SUM(n), MIN(s) FROM t WHERE " + onT() + " GROUP BY a";
+case 0 -> "SELECT a, COUNT(*), COUNT(n), SUM(n), SUM(b), AVG(n), MIN(s) FROM t WHERE " + onT() + " GROUP BY a";
             case 1 ->
                 "SELECT t.a, t.b, u.d FROM t " + pick(List.of("", "LEFT")) + " JOIN u ON t.s = u.s WHERE "
                         + number("t.a");

@@ -77,6 +77,8 @@ class RowsReadTest {
             WHERE a > -2 AND a <= 1;                     300;    access=[bounded scan from (-1) through (1)]
             WHERE a < -999 OR a >= 999;                  200;    access=[bounded scan through (-1000), from (999)]
             WHERE a >= 5 LIMIT 7;                        7;      limit=[7]
+            ORDER BY a DESC, b DESC LIMIT 3;             3;      access=[scan in key order reversed]
+            WHERE a = 5 ORDER BY b LIMIT 2;              2;      limit=[2]
             LIMIT 3;                                     3;      access=[full scan], columns=[s], limit=[3]
             WHERE n >= 0;                                200000; access=[full scan], columns=[s, n]
             """)

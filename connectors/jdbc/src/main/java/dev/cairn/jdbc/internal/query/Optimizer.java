@@ -45,7 +45,7 @@ LongList.Hider lists = new LongList.Hider(cluster.getRexBuilder(), variables);
 
         RelNode plan = run(Programs.subQuery(DefaultRelMetadataProvider.INSTANCE), lists.hide(root.project()));
         plan = RelDecorrelator.decorrelateQuery(plan, builder);
-        plan = rewrite(plan, TO_THE_TABLES);
+        plan = rewrite(plan.accept(new WideSums(builder)), TO_THE_TABLES);
         // So that a key of one side of a join narrows the other side too.
         plan = rewrite(rewrite(plan, List.of(CoreRules.JOIN_PUSH_TRANSITIVE_PREDICATES)), TO_THE_TABLES);
         return new RelFieldTrimmer(null, builder).trim(plan).accept(new Pushdown(lists));

@@ -32,7 +32,11 @@ Pushdown(LongList.Hider lists) { this.lists = lists; }
 
     @Override
     public RelNode visit(TableScan scan) {
-        Relation relation = scan.getTable().unwrapOrThrow(Plan.NamedTable.class).relation();
+        Plan.NamedTable table = scan.getTable().unwrap(Plan.NamedTable.class);
+if (table == null) {
+// The rows so far of a recursive query.
+return scan; }
+Relation relation = table.relation();
         return new CairnRead(
                 scan.getCluster(),
                 String.join(".", scan.getTable().getQualifiedName()),

@@ -57,7 +57,7 @@ public final class SqlTypes {
                 return super.deriveSumType(types, argument);
             }
             RelDataType sum = argument.getSqlTypeName() == SqlTypeName.BIGINT
-                    ? types.createSqlType(SqlTypeName.DECIMAL, STORED_DIGITS, 0)
+                    ? types.createSqlType(SqlTypeName.DECIMAL, DIGITS, 0)
                     : types.createSqlType(SqlTypeName.BIGINT);
             return types.createTypeWithNullability(sum, argument.isNullable());
         }
