@@ -15,6 +15,8 @@
   <properties>
     <module.name>dev.cairn.jdbc</module.name>
     <calcite.version>1.42.0</calcite.version>
+    <!-- In UTC, a time that is read in the wrong zone would pass. -->
+    <argLine>-Duser.timezone=Asia/Tokyo -XX:TieredStopAtLevel=1</argLine>
   </properties>
 
   <dependencies>

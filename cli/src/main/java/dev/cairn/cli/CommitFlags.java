@@ -38,21 +38,31 @@ final class CommitFlags {
     private boolean takeOver;
 
     // Not UUID.randomUUID(), whose generator is slow to start.
-private final String randomId = new UUID(ThreadLocalRandom.current().nextLong(), ThreadLocalRandom.current().nextLong()).toString();
+    private final String randomId = new UUID(
+                    ThreadLocalRandom.current().nextLong(),
+                    ThreadLocalRandom.current().nextLong())
+            .toString();
 
-String id() { return commitId != null ? commitId : randomId; }
+    String id() {
+        return commitId != null ? commitId : randomId;
+    }
 
-boolean isForOneCommit() { return commitId != null || expect != null; }
+    boolean isForOneCommit() {
+        return commitId != null || expect != null;
+    }
 
-    CommitOptions options() { return optionsForMany().commitId(id()); }
+    CommitOptions options() {
+        return optionsForMany().commitId(id());
+    }
 
-/** With an id only if the user gave one. */
-CommitOptions optionsForMany() {
+    /** With an id only if the user gave one. */
+    CommitOptions optionsForMany() {
         CommitOptions options = CommitOptions.defaults()
                 .branch(branch)
                 .message(message)
                 .takeOver(takeOver)
-                .producer("cairn"); options = commitId == null ? options : options.commitId(commitId);
+                .producer("cairn");
+        options = commitId == null ? options : options.commitId(commitId);
         return expect == null ? options : options.expect(expect);
     }
 

@@ -21,7 +21,6 @@ import dev.cairn.table.WriteMode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -111,12 +110,13 @@ final class ImportCommand extends Action {
                     && Files.isSameFile(badRows, Path.of(fileName))) {
                 throw new InvalidInputException("--bad-rows would overwrite " + fileName + ", the file being imported");
             }
-            
+
             Survey survey;
             try (Progress progress = new Progress(terminal(), "Checking")) {
                 survey = file.survey(progress::show);
             }
-            file.notes().forEach(terminal()::say); CommitResult result = exists ? load(location, file, survey) : create(file, survey);
+            file.notes().forEach(terminal()::say);
+            CommitResult result = exists ? load(location, file, survey) : create(file, survey);
             created.forEach(terminal()::say);
             terminal().print(result);
         }

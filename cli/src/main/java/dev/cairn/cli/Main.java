@@ -44,7 +44,7 @@ public final class Main {
             Map.entry("export", ExportCommand::new),
             Map.entry("delete", DeleteCommand::new),
             Map.entry("sql", SqlCommand::new),
-Map.entry("tables", TableCommands.ListTables::new),
+            Map.entry("tables", TableCommands.ListTables::new),
             Map.entry("schema", TableCommands.ShowSchema::new),
             Map.entry("alter", TableCommands.Alter::new),
             Map.entry("drop", TableCommands.Drop::new),

@@ -1,6 +1,5 @@
 package dev.cairn.cli;
 
-import java.nio.file.LinkOption;
 import static java.util.Objects.requireNonNull;
 
 import dev.cairn.errors.CommitUnknownException;
@@ -8,6 +7,7 @@ import dev.cairn.errors.InvalidInputException;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 
@@ -32,9 +32,11 @@ final class NewStore implements AutoCloseable {
     }
 
     /** Whether a rename can put a store at a location. */
-static boolean canBeAt(String location) { return !location.contains("://") && !Files.exists(Path.of(location), LinkOption.NOFOLLOW_LINKS); }
+    static boolean canBeAt(String location) {
+        return !location.contains("://") && !Files.exists(Path.of(location), LinkOption.NOFOLLOW_LINKS);
+    }
 
-/** Where to build the store: on the file system that it will live on. */
+    /** Where to build the store: on the file system that it will live on. */
     Path draft() {
         return scratch.path().resolve("store");
     }

@@ -69,9 +69,10 @@ record Terminal(InputStream in, OutputStream out, PrintWriter err, Format format
 
     /** Prints one row for each item. */
     <T> void print(List<String> names, Stream<T> items, Function<T, List<? extends @Nullable Object>> values) {
-        print(names, items.iterator(), values); }
+        print(names, items.iterator(), values);
+    }
 
-<T> void print(List<String> names, Iterator<T> source, Function<T, List<? extends @Nullable Object>> values) {
+    <T> void print(List<String> names, Iterator<T> source, Function<T, List<? extends @Nullable Object>> values) {
         print(names, new Iterator<>() {
             @Override
             public boolean hasNext() {
@@ -89,9 +90,11 @@ record Terminal(InputStream in, OutputStream out, PrintWriter err, Format format
         print(row.names(), List.of(row).iterator());
     }
 
-    void print(CommitResult result) { print(row(result)); }
+    void print(CommitResult result) {
+        print(row(result));
+    }
 
-static Row row(CommitResult result) {
+    static Row row(CommitResult result) {
         Row row = Row.of("outcome", word(result.outcome()), "version", result.version());
         return result.counts().map(counts -> with(row, counts)).orElse(row);
     }

@@ -148,29 +148,31 @@ final class UpkeepCommands {
     }
 
     @Command(
-            description = {"Retire old versions, and delete the files that nothing needs.", "With neither --keep nor --older-than, it is --keep 10 --older-than 7d."},
+            description = {
+                "Retire old versions, and delete the files that nothing needs.",
+                "With neither --keep nor --older-than, it is --keep 10 --older-than 7d."
+            },
             footer = {"  cairn gc data --dry-run", "  cairn gc data --keep 3 --older-than 12h"})
     static final class Gc extends StoreAction {
-        @Option(
-                names = "--keep",
-                paramLabel = "N",
-                description = "Keep each branch's newest N versions.") private @Nullable Integer keep;
+        @Option(names = "--keep", paramLabel = "N", description = "Keep each branch's newest N versions.")
+        private @Nullable Integer keep;
 
-        @Option(
-                names = "--older-than",
-                paramLabel = "DURATION",
-                description = "Keep every version younger than this.") private @Nullable Duration age;
+        @Option(names = "--older-than", paramLabel = "DURATION", description = "Keep every version younger than this.")
+        private @Nullable Duration age;
 
         @Option(names = "--dry-run", description = "Say what would go, and change nothing.")
         private boolean dryRun;
 
         @Override
         int run(Store store) {
-            Retention retention = keep == null && age == null ? Retention.DEFAULT : new Retention(keep == null ? 1 : keep, age == null ? Duration.ZERO : age);
+            Retention retention = keep == null && age == null
+                    ? Retention.DEFAULT
+                    : new Retention(keep == null ? 1 : keep, age == null ? Duration.ZERO : age);
             CleanupResult result = dryRun ? store.previewCleanup(retention) : store.cleanup(retention);
             if (result.versions() == 0) {
                 terminal()
-                        .say("No version is beyond --keep " + retention.versions() + ", old enough for --older-than, and free of tags and readers.");
+                        .say("No version is beyond --keep " + retention.versions()
+                                + ", old enough for --older-than, and free of tags and readers.");
             }
             return done(Row.of(
                     "versions",

@@ -127,8 +127,8 @@ class ImportTest {
                 "id, name, price, paid, day\n1, Café, 1234.5, true, 2025-03-04\n2, \"a, b\", (0.25), false, 2025-12-25\n",
                 "id;name;price;paid;day\n1;Café;1 234,5;true;2025-03-04\n2;a, b;0,25-;false;2025-12-25\n",
                 "id, name, price, paid, day\n1, Café, 1234.5, true, 2025-03-04\n2,\"a, b\", -0.25, false, 2025-12-25\n",
-"Item,,Sale,,\n" + CLEAN,
-"Orders\t\t\t\t\nid\tname\tprice\tpaid\tday\n1\tCafé\t1234.5\ttrue\t04/03/2025\n2\ta, b\t-0.25\tfalse\t25/12/2025\n"
+                "Item,,Sale,,\n" + CLEAN,
+                "Orders\t\t\t\t\nid\tname\tprice\tpaid\tday\n1\tCafé\t1234.5\ttrue\t04/03/2025\n2\ta, b\t-0.25\tfalse\t25/12/2025\n"
             })
     void readsFilesAsPeopleSaveThem(String text) {
         load(text, "--key", "id").succeeds();
@@ -139,15 +139,16 @@ class ImportTest {
     void saysWhyNumbersAreText() {
         assertThat(load("id,n\n1,5\n2,6\nTotal,11\n").err())
                 .contains("Column 'id' is text because of 'Total' in standard input, line 4");
-assertThat(load("id,n\na,5\nTotal,5\n").err()).contains("line 3 looks like a row of totals");
-assertThat(piped("n\n5\n(7)\n", "import", store, "u", "-").err()).contains("text because of '(7)'");
+        assertThat(load("id,n\na,5\nTotal,5\n").err()).contains("line 3 looks like a row of totals");
+        assertThat(piped("n\n5\n(7)\n", "import", store, "u", "-").err()).contains("text because of '(7)'");
     }
 
     @Test
     void quotesAroundEveryCellSayNothingOfTypes() {
-        assertThat(load("\"a\",\"n\"\n\"x\",\"\"\n\"\",\"2\"\n").err()).contains("n int64"); assertThat(scan()).endsWith("1,x,", "2,,2");
-load("\"a\",\"n\"\n\"\",\n\"y\",\"2\"\n").succeeds();
-assertThat(scan()).endsWith("1,\"\",", "2,y,2");
+        assertThat(load("\"a\",\"n\"\n\"x\",\"\"\n\"\",\"2\"\n").err()).contains("n int64");
+        assertThat(scan()).endsWith("1,x,", "2,,2");
+        load("\"a\",\"n\"\n\"\",\n\"y\",\"2\"\n").succeeds();
+        assertThat(scan()).endsWith("1,\"\",", "2,y,2");
     }
 
     @Test

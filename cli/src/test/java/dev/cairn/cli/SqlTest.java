@@ -40,20 +40,27 @@ class SqlTest {
             assertThat(sql("SELECT * FROM t ORDER BY id", "--format", format).succeeds())
                     .isEqualTo(cairn("scan", store, "t", "--format", format).succeeds());
         }
-        assertThat(sql("SELECT a.id, b.id FROM t a JOIN t b ON a.id < b.id", "--format", "json").succeeds())
+        assertThat(sql("SELECT a.id, b.id FROM t a JOIN t b ON a.id < b.id", "--format", "json")
+                        .succeeds())
                 .containsExactly("{\"id\":1,\"id_2\":2}");
     }
 
     @Test
     void aChangeIsACommit() {
-        assertThat(sql("DELETE FROM t WHERE id = 2", "--format", "json", "-m", "Tidy", "--commit-id", "once").succeeds())
-                .containsExactly("{\"outcome\":\"created\",\"version\":2,\"inserted\":0,\"updated\":0,\"deleted\":1,\"rows\":1}");
-        assertThat(sql("DELETE FROM t WHERE id = 2", "--format", "csv", "--commit-id", "once").out()).contains("created,2,");
+        assertThat(sql("DELETE FROM t WHERE id = 2", "--format", "json", "-m", "Tidy", "--commit-id", "once")
+                        .succeeds())
+                .containsExactly(
+                        "{\"outcome\":\"created\",\"version\":2,\"inserted\":0,\"updated\":0,\"deleted\":1,\"rows\":1}");
+        assertThat(sql("DELETE FROM t WHERE id = 2", "--format", "csv", "--commit-id", "once")
+                        .out())
+                .contains("created,2,");
         assertThat(sql("DELETE FROM t WHERE id = 2", "--format", "csv").out()).contains("unchanged,2,");
         assertThat(cairn("log", store).out()).contains("Tidy");
-        sql("INSERT INTO cairn_branches (name, head_version) VALUES ('trial', 1)").succeeds();
+        sql("INSERT INTO cairn_branches (name, head_version) VALUES ('trial', 1)")
+                .succeeds();
         sql("DELETE FROM t WHERE id = 1", "--branch", "trial").succeeds();
-        assertThat(sql("SELECT id FROM t", "--at", "trial", "--format", "csv").succeeds()).containsExactly("id", "2");
+        assertThat(sql("SELECT id FROM t", "--at", "trial", "--format", "csv").succeeds())
+                .containsExactly("id", "2");
         assertThat(ids()).containsExactly("id", "1");
     }
 
@@ -83,7 +90,13 @@ class SqlTest {
         cairn("sql", other, "SELECT 1").fails(2, "no store");
         cairn("sql", other, "CREATE TABLE u (id WHAT PRIMARY KEY)").fails(2, "WHAT");
         assertThat(directory.toFile().list()).containsExactly("store");
-        assertThat(piped("CREATE TABLE u (id INT PRIMARY KEY); INSERT INTO u VALUES (7); SELECT * FROM u", "sql", other, "--format", "json").succeeds())
+        assertThat(piped(
+                                "CREATE TABLE u (id INT PRIMARY KEY); INSERT INTO u VALUES (7); SELECT * FROM u",
+                                "sql",
+                                other,
+                                "--format",
+                                "json")
+                        .succeeds())
                 .endsWith("{\"id\":7}");
     }
 
@@ -101,10 +114,13 @@ class SqlTest {
                 COMMIT;
                 """;
         piped(script, "sql", store).fails(2, "nope", "line 8");
-        assertThat(cairn("diff", store, "t", 1, 2, "--summary", "--format", "csv").succeeds()).endsWith("1,0,1");
+        assertThat(cairn("diff", store, "t", 1, 2, "--summary", "--format", "csv")
+                        .succeeds())
+                .endsWith("1,0,1");
         assertThat(cairn("get", store, "t", 3, "--format", "json").out()).contains("\"a;\\nb\"");
         piped("BEGIN; DELETE FROM t;", "sql", store).fails(2, "without COMMIT");
-        piped("BEGIN; DELETE FROM t; ROLLBACK;\nquit\nDELETE FROM t;", "sql", store).succeeds();
+        piped("BEGIN; DELETE FROM t; ROLLBACK;\nquit\nDELETE FROM t;", "sql", store)
+                .succeeds();
         assertThat(ids()).containsExactly("id", "2", "3");
     }
 }

@@ -73,19 +73,20 @@ class WalkThroughIT {
     }
 
     @Test
-void onlySqlLoadsCalcite() throws Exception {
-BuiltCommand cairn = new BuiltCommand(directory);
-cairn.run("sql", "s", "CREATE TABLE t (id INT PRIMARY KEY)").succeeds();
-// With an option first, every subcommand is built.
-ProcessBuilder get = cairn.process("--format", "json", "get", "s", "t", 1);
-get.environment().put("JAVA_OPTS", "-Xlog:class+load:file=classes.log");
-cairn.finish(get.start(), "").fails(1, "no row");
-assertThat(Files.readAllLines(directory.resolve("classes.log")))
-.anyMatch(line -> line.contains(SqlCommand.class.getName()))
-.noneMatch(line -> line.matches(".* org\\.(apache\\.(calcite|parquet)|jline|rocksdb)\\..*"));
-}
+    void onlySqlLoadsCalcite() throws Exception {
+        BuiltCommand cairn = new BuiltCommand(directory);
+        cairn.run("sql", "s", "CREATE TABLE t (id INT PRIMARY KEY)").succeeds();
+        // With an option first, every subcommand is built.
+        ProcessBuilder get = cairn.process("--format", "json", "get", "s", "t", 1);
+        get.environment().put("JAVA_OPTS", "-Xlog:class+load:file=classes.log");
+        cairn.finish(get.start(), "").fails(1, "no row");
+        assertThat(Files.readAllLines(directory.resolve("classes.log")))
+                .anyMatch(line -> line.contains(SqlCommand.class.getName()))
+                .noneMatch(line -> line.matches(".* org\\.(apache\\.(calcite|parquet)|jline|rocksdb)\\..*"));
+    }
 
-@Test void aCopyOfThePackageRunsTheDemo() throws Exception {
+    @Test
+    void aCopyOfThePackageRunsTheDemo() throws Exception {
         Path home = new BuiltCommand(directory).home();
         Path copy = directory.resolve("a copy");
         try (Stream<Path> files = Files.walk(home)) {

@@ -26,7 +26,8 @@ class ArchitectureTest {
             "table", Set.of("errors", "codec", "kv", "snapshot"),
             "s3", Set.of("errors", "kv", "snapshot"),
             "spark", Set.of("errors", "codec", "table"),
-            "cli", Set.of("errors", "codec", "table"));
+            "jdbc", Set.of("errors", "codec", "table"),
+            "cli", Set.of("errors", "codec", "table", "jdbc"));
 
     private static final List<String> TABLE_ORDER = Stream.concat(
                     Stream.concat(
@@ -50,6 +51,7 @@ class ArchitectureTest {
                                 "snapshot",
                                 "table",
                                 "connectors/s3",
+                                "connectors/jdbc",
                                 "connectors/spark",
                                 "cli")
                         .map(module -> Path.of(System.getProperty("cairn.root"), module, "target", "classes"))
@@ -94,6 +96,17 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("org.rocksdb..")
+                .check(classes);
+    }
+
+    @Test
+    void onlyTheDriverUsesCalcite() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.cairn.jdbc.internal..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("org.apache.calcite..")
                 .check(classes);
     }
 

@@ -83,10 +83,15 @@ final class ColumnProfile {
     private void addUntyped(String text, long position) {
         count++;
         if (addNumber(text, position)) {
-// Without a fraction, an accountant's negative makes its column text, and the user should hear of it.
-if (firstText == null && (text.startsWith("(") || text.endsWith("-"))) { firstText = new Doubt(position, text); }
-return; }
-if (addMoment(text, position)) { return; }
+            // Without a fraction, an accountant's negative makes its column text, and the user should hear of it.
+            if (firstText == null && (text.startsWith("(") || text.endsWith("-"))) {
+                firstText = new Doubt(position, text);
+            }
+            return;
+        }
+        if (addMoment(text, position)) {
+            return;
+        }
         if (firstText == null) {
             firstText = new Doubt(position, text);
         }

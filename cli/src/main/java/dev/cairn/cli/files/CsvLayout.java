@@ -35,8 +35,6 @@ record CsvLayout(char delimiter, int headerLine, boolean spaced, boolean quotesA
             return first != null && first.startsWith("#");
         }
 
-        
-
         boolean mayBeHeader() {
             return filled().stream()
                     .noneMatch(cell -> Numeral.read(cell.strip(), '.') != null || Moment.read(cell.strip()) != null);
@@ -55,7 +53,8 @@ record CsvLayout(char delimiter, int headerLine, boolean spaced, boolean quotesA
         CsvLayout best = new CsvLayout(candidates.charAt(0), first, false, false);
         long bestScore = -1;
         for (int i = 0; i < candidates.length(); i++) {
-            boolean spaced = UnspacedReader.isSpaced(text, candidates.charAt(i)); List<Line> lines = lines(text, candidates.charAt(i), spaced, first);
+            boolean spaced = UnspacedReader.isSpaced(text, candidates.charAt(i));
+            List<Line> lines = lines(text, candidates.charAt(i), spaced, first);
             int width = usualWidth(lines);
             Line header = dialect.headerLine() == null
                     ? header(lines, width)
@@ -70,7 +69,7 @@ record CsvLayout(char delimiter, int headerLine, boolean spaced, boolean quotesA
             long score = cells == 1 ? 0 : (agreeing << 20) + cells;
             if (score > bestScore) {
                 bestScore = score;
-                
+
                 best = new CsvLayout(
                         candidates.charAt(i),
                         header.number(),
@@ -82,9 +81,21 @@ record CsvLayout(char delimiter, int headerLine, boolean spaced, boolean quotesA
     }
 
     private static boolean quotesAll(String sample, int headerLine, char delimiter) {
-        String text = sample.lines().skip(headerLine - 1L).limit(SAMPLE_ROWS).filter(line -> !line.isEmpty()).collect(Collectors.joining("\n")); boolean quoted = false; for (int i = 0; i < text.length(); i++) { char c = text.charAt(i);
-boolean betweenQuotes = i > 0 && text.startsWith("\"", i - 1) && text.startsWith("\"", i + 1);
-if (c == '"') { quoted = !quoted; } else if (!quoted && !(betweenQuotes && (c == delimiter || c == '\n'))) { return false; } }
+        String text = sample.lines()
+                .skip(headerLine - 1L)
+                .limit(SAMPLE_ROWS)
+                .filter(line -> !line.isEmpty())
+                .collect(Collectors.joining("\n"));
+        boolean quoted = false;
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            boolean betweenQuotes = i > 0 && text.startsWith("\"", i - 1) && text.startsWith("\"", i + 1);
+            if (c == '"') {
+                quoted = !quoted;
+            } else if (!quoted && !(betweenQuotes && (c == delimiter || c == '\n'))) {
+                return false;
+            }
+        }
         return true;
     }
 
@@ -129,9 +140,15 @@ if (c == '"') { quoted = !quoted; } else if (!quoted && !(betweenQuotes && (c ==
                             .skip(i)
                             .limit(5)
                             .anyMatch(later -> later.filled().isEmpty());
-            boolean groups = width >= 4 && filled * 2 <= width && line.cells().size() == width && line.cells().get(0) != null && i + 2 < lines.size()
- && lines.get(i + 1).filled().size() == width && lines.get(i + 1).mayBeHeader() && !lines.get(i + 2).mayBeHeader();
-if (filled > 0 && !title && !comment && !setApart && !groups) {
+            boolean groups = width >= 4
+                    && filled * 2 <= width
+                    && line.cells().size() == width
+                    && line.cells().get(0) != null
+                    && i + 2 < lines.size()
+                    && lines.get(i + 1).filled().size() == width
+                    && lines.get(i + 1).mayBeHeader()
+                    && !lines.get(i + 2).mayBeHeader();
+            if (filled > 0 && !title && !comment && !setApart && !groups) {
                 return line.mayBeHeader() ? line : top;
             }
         }

@@ -55,7 +55,8 @@ final class CsvRecords implements Records {
         return "_column_" + (index + 1);
     }
 
-    static JsonParser parser(Reader text, char delimiter, boolean spaced) throws IOException { CsvParser parser = CSV.createParser(spaced ? new UnspacedReader(text, delimiter) : text);
+    static JsonParser parser(Reader text, char delimiter, boolean spaced) throws IOException {
+        CsvParser parser = CSV.createParser(spaced ? new UnspacedReader(text, delimiter) : text);
         parser.setSchema(CsvSchema.emptySchema().withColumnSeparator(delimiter));
         return parser;
     }

@@ -1,10 +1,10 @@
 package dev.cairn.cli.files;
 
-import java.io.EOFException;
 import dev.cairn.codec.Column;
 import dev.cairn.codec.internal.BadValue;
 import dev.cairn.errors.InvalidInputException;
 import dev.cairn.errors.StorageException;
+import java.io.EOFException;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A file to import. It is read twice, each time as a stream: once to survey it, and once for its rows. */
 public final class DataFile implements AutoCloseable {
-    private static final int PROGRESS_EVERY = 4096; private static final Pattern TOTAL = Pattern.compile("(?i)(grand )?(totals?|sum):?");
+    private static final int PROGRESS_EVERY = 4096;
+    private static final Pattern TOTAL = Pattern.compile("(?i)(grand )?(totals?|sum):?");
 
     private final String name;
     private final Dialect dialect;
@@ -150,7 +151,8 @@ public final class DataFile implements AutoCloseable {
 
     /** The first pass. Records of the wrong shape are left for the second to report. */
     public Survey survey(Listener progress) {
-        List<ColumnProfile> profiles = new ArrayList<>(); long[] totals = {0};
+        List<ColumnProfile> profiles = new ArrayList<>();
+        long[] totals = {0};
         try (Records records = opener.open()) {
             if (records.types().isEmpty()) {
                 forEach(records, progress, (source, cells) -> {
@@ -158,13 +160,18 @@ public final class DataFile implements AutoCloseable {
                         if (i == profiles.size()) {
                             profiles.add(new ColumnProfile());
                         }
-                        profiles.get(i)
-                                .add(orNull(cells[i]), source.position()); }
-totals[0] = cells.length > 1 && cells[0] instanceof String first && isTotal(first) ? source.position() : 0;
+                        profiles.get(i).add(orNull(cells[i]), source.position());
+                    }
+                    totals[0] = cells.length > 1 && cells[0] instanceof String first && isTotal(first)
+                            ? source.position()
+                            : 0;
                 });
             }
-            if (totals[0] > 0) { notes.add(place(totals[0]) + " looks like a row of totals, but is read as data; remove it if it is one"); }
-while (profiles.size() < records.names().size()) {
+            if (totals[0] > 0) {
+                notes.add(
+                        place(totals[0]) + " looks like a row of totals, but is read as data; remove it if it is one");
+            }
+            while (profiles.size() < records.names().size()) {
                 profiles.add(new ColumnProfile());
             }
             return new Survey(this, records.names(), profiles, records.types());
@@ -173,10 +180,12 @@ while (profiles.size() < records.names().size()) {
         }
     }
 
-    private static boolean isTotal(String cell) { return cell.length() <= 12 && TOTAL.matcher(cell).matches(); }
+    private static boolean isTotal(String cell) {
+        return cell.length() <= 12 && TOTAL.matcher(cell).matches();
+    }
 
-/**
- * The second pass.
+    /**
+     * The second pass.
      *
      * @param columns the column that each of the file's columns fills, by the file's name for it; others are left out
      * @param rows takes each row's values in the order of {@code columns}, and may refuse them as invalid input
@@ -231,7 +240,10 @@ while (profiles.size() < records.names().size()) {
     }
 
     private @Nullable Object orNull(@Nullable Object cell) {
-        if (quotesAll && "".equals(cell)) { return null; } if (dialect.nulls().isEmpty() || !(cell instanceof String || cell instanceof Json.Text)) {
+        if (quotesAll && "".equals(cell)) {
+            return null;
+        }
+        if (dialect.nulls().isEmpty() || !(cell instanceof String || cell instanceof Json.Text)) {
             return cell;
         }
         return dialect.nulls().contains(Cells.trim(Cells.text(cell))) ? null : cell;

@@ -1,7 +1,5 @@
 package dev.cairn.jdbc;
 
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.math.BigDecimal;
@@ -12,6 +10,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -22,9 +22,10 @@ class DifferentialTest {
     private static final List<String> WORDS = List.of("", "a", "a ", "ab", "b", "B", "é", "日本", "\uFF5E", "😀", "it's");
     private static final List<String> OPERATORS = List.of("=", "=", "=", "<", "<=", ">", ">=", "<>");
 
-    private static final String MANY = IntStream.range(4, 40).mapToObj(String::valueOf).collect(Collectors.joining(", "));
+    private static final String MANY =
+            IntStream.range(4, 40).mapToObj(String::valueOf).collect(Collectors.joining(", "));
 
-private final Random random = new Random(SEED);
+    private final Random random = new Random(SEED);
     private final List<Object> parameters = new ArrayList<>();
 
     @Test
@@ -33,14 +34,14 @@ private final Random random = new Random(SEED);
         try (Sql cairn = Sql.open(directory, "create=true");
                 Sql h2 = new Sql(DriverManager.getConnection("jdbc:h2:mem:"))) {
             String t = "CREATE TABLE t (a INT NOT NULL, b BIGINT NOT NULL, n INT, s VARCHAR, ";
-String u = "CREATE TABLE u (s VARCHAR NOT NULL, d DECIMAL(4, 1) NOT NULL, n INT, ";
-cairn.update(t + "PRIMARY KEY (a, b))");
-cairn.update(u + "PRIMARY KEY (s, d))");
-// H2's indexes force a literal into the column's type, so its keys are kept where no query can use them.
-h2.update(t + "k VARCHAR INVISIBLE GENERATED ALWAYS AS (a || '/' || b) UNIQUE)");
-h2.update(u + "k VARCHAR INVISIBLE GENERATED ALWAYS AS (s || '/' || d) UNIQUE)");
-cairn.connection().setAutoCommit(false);
-h2.connection().setAutoCommit(false);
+            String u = "CREATE TABLE u (s VARCHAR NOT NULL, d DECIMAL(4, 1) NOT NULL, n INT, ";
+            cairn.update(t + "PRIMARY KEY (a, b))");
+            cairn.update(u + "PRIMARY KEY (s, d))");
+            // H2's indexes force a literal into the column's type, so its keys are kept where no query can use them.
+            h2.update(t + "k VARCHAR INVISIBLE GENERATED ALWAYS AS (a || '/' || b) UNIQUE)");
+            h2.update(u + "k VARCHAR INVISIBLE GENERATED ALWAYS AS (s || '/' || d) UNIQUE)");
+            cairn.connection().setAutoCommit(false);
+            h2.connection().setAutoCommit(false);
             int answered = 0;
             for (int step = 0; step < STEPS; step++) {
                 parameters.clear();
@@ -110,10 +111,14 @@ h2.connection().setAutoCommit(false);
     }
 
     private String query() {
-        return switch (random.nextInt(14)) { 
-case 8 -> "SELECT a, b FROM t WHERE " + number("a") + pick(List.of(" ORDER BY a, b", " ORDER BY a DESC, b DESC")) + " LIMIT 3 OFFSET 1";
-case 9 -> "SELECT b, n FROM t WHERE a = " + small() + " ORDER BY b" + pick(List.of("", " DESC")) + " LIMIT 2";
-case 0 -> "SELECT a, COUNT(*), COUNT(n), SUM(n), SUM(b), AVG(n), MIN(s) FROM t WHERE " + onT() + " GROUP BY a";
+        return switch (random.nextInt(14)) {
+            case 8 ->
+                "SELECT a, b FROM t WHERE " + number("a") + pick(List.of(" ORDER BY a, b", " ORDER BY a DESC, b DESC"))
+                        + " LIMIT 3 OFFSET 1";
+            case 9 ->
+                "SELECT b, n FROM t WHERE a = " + small() + " ORDER BY b" + pick(List.of("", " DESC")) + " LIMIT 2";
+            case 0 ->
+                "SELECT a, COUNT(*), COUNT(n), SUM(n), SUM(b), AVG(n), MIN(s) FROM t WHERE " + onT() + " GROUP BY a";
             case 1 ->
                 "SELECT t.a, t.b, u.d FROM t " + pick(List.of("", "LEFT")) + " JOIN u ON t.s = u.s WHERE "
                         + number("t.a");
@@ -152,7 +157,7 @@ case 0 -> "SELECT a, COUNT(*), COUNT(n), SUM(n), SUM(b), AVG(n), MIN(s) FROM t W
             case 3 -> column + pick(List.of(" IS NULL", " IS NOT NULL"));
             case 4 -> constant() + " " + pick(OPERATORS) + " " + column;
             case 5 -> column + " " + pick(OPERATORS) + " '" + small() + "'";
-case 6 -> column + pick(List.of(" ", " NOT ")) + "IN (" + small() + ", " + constant() + ", " + MANY + ")";
+            case 6 -> column + pick(List.of(" ", " NOT ")) + "IN (" + small() + ", " + constant() + ", " + MANY + ")";
             default -> column + " " + pick(OPERATORS) + " " + constant();
         };
     }

@@ -1,6 +1,7 @@
 package dev.cairn.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -52,9 +53,12 @@ class QueriesTest {
 
     @Test
     void timesThatAreOnlyPassedOnKeepTheirNanoseconds() throws SQLException {
-        assertThat(sql.rows("SELECT x.seen, y.seen FROM t x LEFT JOIN t y ON x.id = y.id + 1 WHERE x.year > 0 ORDER BY x.id"))
+        assertThat(
+                        sql.rows(
+                                "SELECT x.seen, y.seen FROM t x LEFT JOIN t y ON x.id = y.id + 1 WHERE x.year > 0 ORDER BY x.id"))
                 .containsExactly(FIRST + "|null", "2025-06-01T05:00Z|" + FIRST);
-        sql.update("CREATE TABLE copied (k TIMESTAMP WITH LOCAL TIME ZONE PRIMARY KEY, v TIMESTAMP WITH LOCAL TIME ZONE)");
+        sql.update(
+                "CREATE TABLE copied (k TIMESTAMP WITH LOCAL TIME ZONE PRIMARY KEY, v TIMESTAMP WITH LOCAL TIME ZONE)");
         sql.update("INSERT INTO copied (k) SELECT seen FROM t WHERE year = 2020");
         sql.update("UPDATE copied SET v = k");
         assertThat(sql.rows("SELECT * FROM copied")).containsExactly(FIRST + "|" + FIRST);
@@ -62,16 +66,11 @@ class QueriesTest {
 
     @Test
     void aTimeWithoutAZoneIsInTheJvms() throws SQLException {
-        TimeZone zone = TimeZone.getDefault();
-        TimeZone.setDefault(TimeZone.getTimeZone("Asia/Tokyo"));
-        try {
-            assertThat(sql.rows("SELECT id FROM t WHERE seen = ?", Timestamp.from(Instant.parse("2025-06-01T05:00:00Z"))))
-                    .containsExactly("2");
-            assertThat(sql.rows("SELECT id FROM t WHERE seen BETWEEN '2025-06-01' AND TIMESTAMP '2025-06-01 10:00:00'"))
-                    .containsExactly("1");
-        } finally {
-            TimeZone.setDefault(zone);
-        }
+        assumeTrue(TimeZone.getDefault().getID().equals("Asia/Tokyo"), "the build sets this zone");
+        assertThat(sql.rows("SELECT id FROM t WHERE seen = ?", Timestamp.from(Instant.parse("2025-06-01T05:00:00Z"))))
+                .containsExactly("2");
+        assertThat(sql.rows("SELECT id FROM t WHERE seen BETWEEN '2025-06-01' AND TIMESTAMP '2025-06-01 10:00:00'"))
+                .containsExactly("1");
     }
 
     @Test
@@ -79,10 +78,13 @@ class QueriesTest {
         String years = IntStream.range(2021, 7000).mapToObj(String::valueOf).collect(Collectors.joining(", "));
         assertThat(sql.rows("SELECT year IN (" + years + ") FROM t ORDER BY id"))
                 .containsExactly("false", "true", "null");
-        assertThat(sql.rows("SELECT id FROM t WHERE year NOT IN (" + years + ")")).containsExactly("1");
-        assertThat(sql.rows("SELECT id FROM t WHERE year NOT IN (NULL, " + years + ")")).isEmpty();
+        assertThat(sql.rows("SELECT id FROM t WHERE year NOT IN (" + years + ")"))
+                .containsExactly("1");
+        assertThat(sql.rows("SELECT id FROM t WHERE year NOT IN (NULL, " + years + ")"))
+                .isEmpty();
         String pairs = IntStream.range(2, 300).mapToObj(i -> "(" + i + ", 4)").collect(Collectors.joining(", "));
-        assertThat(sql.rows("SELECT id FROM t WHERE (id, id * 2) IN (" + pairs + ")")).containsExactly("2");
+        assertThat(sql.rows("SELECT id FROM t WHERE (id, id * 2) IN (" + pairs + ")"))
+                .containsExactly("2");
     }
 
     @Test
@@ -96,7 +98,9 @@ class QueriesTest {
 
     @Test
     void anErrorIsOneLine() {
-        sql.refuses("42000", "SELECT * FROM t WHERE").hasMessageContaining("line 1").hasMessageNotContaining("\n");
+        sql.refuses("42000", "SELECT * FROM t WHERE")
+                .hasMessageContaining("line 1")
+                .hasMessageNotContaining("\n");
         sql.refuses("42000", "SELECT 1; SELECT 2").hasMessageContaining("one statement");
         sql.refuses("22000", "SELECT * FROM t WHERE id = 'abc'").hasMessageContaining("not a number");
         sql.refuses("22000", "SELECT * FROM t WHERE seen = 'noon'").hasMessageContaining("'noon'");

@@ -1,6 +1,5 @@
 package dev.cairn.jdbc;
 
-import dev.cairn.table.CommitOptions;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cairn.Cairn;
@@ -11,6 +10,7 @@ import dev.cairn.codec.Type;
 import dev.cairn.jdbc.internal.session.Outcome;
 import dev.cairn.jdbc.internal.session.Session;
 import dev.cairn.table.ChangeSet;
+import dev.cairn.table.CommitOptions;
 import dev.cairn.table.Cursor;
 import dev.cairn.table.StagedTable;
 import dev.cairn.table.Store;
@@ -114,7 +114,8 @@ class RowsReadTest {
     }
 
     private int count(String query, Object... parameters) {
-        try (Session session = Session.open((Store) watch(Cairn.store(directory.toString())), CommitOptions.defaults(), null, null);
+        try (Session session = Session.open(
+                        (Store) watch(Cairn.store(directory.toString())), CommitOptions.defaults(), null, null);
                 Outcome.Rows rows = (Outcome.Rows) session.execute(query, List.of(parameters))) {
             int count = 0;
             for (; rows.values().hasNext(); rows.values().next()) {

@@ -53,6 +53,7 @@ class SqllineIT {
         Path output = directory.resolve("output.txt");
         Process client = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:TieredStopAtLevel=1",
                         "-cp",
                         classPath(),
                         "sqlline.SqlLine",

@@ -133,7 +133,9 @@ class StatementsTest {
         assertThat(sql.rows("SELECT id, _created_version, _updated_version, _row_id IS NULL FROM t ORDER BY id"))
                 .containsExactly("1|2|3|false", "3|5|5|false");
         assertThat(sql.rows("SELECT * FROM t WHERE id = 1")).containsExactly("1|ONE|1");
-        assertThat(sql.rows("SELECT id FROM \"t@2999-01-01T00:00:00.5Z\" ORDER BY id")).containsExactly("1", "3"); assertThat(sql.rows("SELECT * FROM cairn_tags")).containsExactly("v2|2");
+        assertThat(sql.rows("SELECT id FROM \"t@2999-01-01T00:00:00.5Z\" ORDER BY id"))
+                .containsExactly("1", "3");
+        assertThat(sql.rows("SELECT * FROM cairn_tags")).containsExactly("v2|2");
         assertThat(sql.rows("SELECT version, parent, deleted FROM cairn_versions WHERE version > 3 ORDER BY 1"))
                 .containsExactly("4|3|1", "5|4|0");
         sql.refuses("22000", "SELECT * FROM \"t@nope\"").hasMessageContaining("nope");
@@ -259,7 +261,12 @@ class StatementsTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"readOnly=true, readOnly=true, 2", "read-only=true, readOnly=true, 2", "version=1, version 1, 0", "'', setReadOnly, 2"})
+    @CsvSource({
+        "readOnly=true, readOnly=true, 2",
+        "read-only=true, readOnly=true, 2",
+        "version=1, version 1, 0",
+        "'', setReadOnly, 2"
+    })
     void aReadOnlyConnectionSaysWhy(String properties, String reason, String rows) throws SQLException {
         try (Sql reader = Sql.open(directory, properties)) {
             reader.connection().setReadOnly(properties.isEmpty());

@@ -1,12 +1,11 @@
 package dev.cairn.jdbc.internal;
 
-import java.util.Comparator;
-import dev.cairn.table.CommitOptions;
 import dev.cairn.Cairn;
 import dev.cairn.errors.InvalidInputException;
 import dev.cairn.jdbc.internal.session.Session;
-import dev.cairn.table.Store;
+import dev.cairn.table.CommitOptions;
 import dev.cairn.table.StoreOptions;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -19,9 +18,10 @@ record Address(String location, Map<String, String> properties) {
     static final List<String> PROPERTIES = List.of("branch", "version", "readOnly", "create");
 
     /** Tools pass properties of their own, so unknown ones are ignored: read-only must not be among those. */
-private static final Comparator<String> SPELLING = Comparator.comparing(name -> name.replaceAll("[-_]", ""), String.CASE_INSENSITIVE_ORDER);
+    private static final Comparator<String> SPELLING =
+            Comparator.comparing(name -> name.replaceAll("[-_]", ""), String.CASE_INSENSITIVE_ORDER);
 
-static Address parse(String url, @Nullable Properties info) {
+    static Address parse(String url, @Nullable Properties info) {
         Map<String, String> properties = new TreeMap<>(SPELLING);
         if (info != null) {
             info.stringPropertyNames().forEach(name -> properties.put(name, info.getProperty(name)));
@@ -56,11 +56,16 @@ static Address parse(String url, @Nullable Properties info) {
             throw new InvalidInputException("a read-only connection cannot create a store");
         }
         if (!flag("create") && !Cairn.exists(location)) {
-throw new InvalidInputException("there is no store at " + location + "; ';create=true' after it creates one");
-}
-return Session.open(flag("create") ? Cairn.createStore(location, StoreOptions.defaults()) : Cairn.store(location),
-CommitOptions.defaults().branch(properties.getOrDefault("branch", "main")).producer("sql"),
-version == null ? null : Session.ref(version, "main"), readOnly ? "it was opened with readOnly=true" : null);
+            throw new InvalidInputException(
+                    "there is no store at " + location + "; ';create=true' after it creates one");
+        }
+        return Session.open(
+                flag("create") ? Cairn.createStore(location, StoreOptions.defaults()) : Cairn.store(location),
+                CommitOptions.defaults()
+                        .branch(properties.getOrDefault("branch", "main"))
+                        .producer("sql"),
+                version == null ? null : Session.ref(version, "main"),
+                readOnly ? "it was opened with readOnly=true" : null);
     }
 
     private boolean flag(String name) {

@@ -1,16 +1,17 @@
 package dev.cairn.jdbc.internal;
 
-import java.sql.SQLDataException;
-import java.time.LocalDateTime;
 import dev.cairn.jdbc.internal.session.SqlErrors;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSetMetaData;
+import java.sql.SQLDataException;
 import java.sql.SQLException;
 import java.sql.Timestamp;
 import java.sql.Types;
 import java.time.Instant;
+import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
 import java.util.Calendar;
 import java.util.TimeZone;
 import org.apache.calcite.avatica.AvaticaResultSet;
@@ -60,8 +61,10 @@ final class CairnResultSet extends AvaticaResultSet {
                 && column <= columnMetaDataList.size()
                 && columnMetaDataList.get(column - 1).type.id == Types.TIMESTAMP_WITH_TIMEZONE;
         Object standard = zoned ? getString(column) : super.getObject(column);
-if (standard instanceof Timestamp timestamp && value(column) instanceof LocalDateTime exact) { timestamp.setNanos(exact.getNano()); }
-return standard;
+        if (standard instanceof Timestamp timestamp && value(column) instanceof LocalDateTime exact) {
+            timestamp.setNanos(exact.get(ChronoField.NANO_OF_SECOND));
+        }
+        return standard;
     }
 
     @Override
@@ -111,8 +114,10 @@ return standard;
             return Timestamp.from(time.toInstant());
         }
         Timestamp timestamp = value == null ? null : super.getTimestamp(column, calendar);
-if (timestamp != null && value(column) instanceof LocalDateTime exact) { timestamp.setNanos(exact.getNano()); }
-return timestamp;
+        if (timestamp != null && value(column) instanceof LocalDateTime exact) {
+            timestamp.setNanos(exact.get(ChronoField.NANO_OF_SECOND));
+        }
+        return timestamp;
     }
 
     @Override

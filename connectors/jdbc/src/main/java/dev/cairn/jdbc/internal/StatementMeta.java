@@ -44,7 +44,10 @@ final class StatementMeta extends CatalogMeta {
 
     @Override
     @Deprecated
-    public ExecuteResult prepareAndExecute(StatementHandle handle, String sql, long maxRows, PrepareCallback callback) { return prepareAndExecute(handle, sql, maxRows, -1, callback); }
+    @SuppressWarnings("InlineMeSuggester") // Only Avatica could call it.
+    public ExecuteResult prepareAndExecute(StatementHandle handle, String sql, long maxRows, PrepareCallback callback) {
+        return prepareAndExecute(handle, sql, maxRows, -1, callback);
+    }
 
     @Override
     public ExecuteResult prepareAndExecute(
@@ -62,7 +65,10 @@ final class StatementMeta extends CatalogMeta {
 
     @Override
     @Deprecated
-    public ExecuteResult execute(StatementHandle handle, List<TypedValue> parameters, long maxRows) { return execute(handle, parameters, -1); }
+    @SuppressWarnings("InlineMeSuggester") // Only Avatica could call it.
+    public ExecuteResult execute(StatementHandle handle, List<TypedValue> parameters, long maxRows) {
+        return execute(handle, parameters, -1);
+    }
 
     @Override
     public ExecuteResult execute(StatementHandle handle, List<TypedValue> parameters, int frameRows) {
@@ -101,15 +107,20 @@ final class StatementMeta extends CatalogMeta {
     private MetaResultSet run(StatementHandle handle, String sql, List<TypedValue> parameters) {
         long maxRows = maxRows(handle);
         Outcome outcome = session().execute(sql, values(parameters));
-        if (!(outcome instanceof Outcome.Rows rows)) { return MetaResultSet.count(handle.connectionId, handle.id, count(outcome)); } Cells cells = new Cells(rows, maxRows);
+        if (!(outcome instanceof Outcome.Rows rows)) {
+            return MetaResultSet.count(handle.connectionId, handle.id, count(outcome));
+        }
+        Cells cells = new Cells(rows, maxRows);
         Signature signature =
                 new Signature(cells.columns(), sql, List.of(), Map.of(), CursorFactory.ARRAY, StatementType.SELECT);
         return MetaResultSet.create(handle.connectionId, handle.id, false, signature, new Frame(0, true, cells));
     }
 
-    private static long count(Outcome outcome) { return outcome instanceof Outcome.Count count ? count.rows() : 0; }
+    private static long count(Outcome outcome) {
+        return outcome instanceof Outcome.Count count ? count.rows() : 0;
+    }
 
-private AvaticaStatement statement(StatementHandle handle) {
+    private AvaticaStatement statement(StatementHandle handle) {
         return requireNonNull(connection.statementMap.get(handle.id));
     }
 

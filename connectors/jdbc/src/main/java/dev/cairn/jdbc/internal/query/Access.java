@@ -26,7 +26,8 @@ public sealed interface Access {
         @Override
         public String toString() {
             String bounds = scans.stream().map(Scans::bounds).collect(Collectors.joining(", "));
-return (equals(ALL) ? "full scan" : bounds.isEmpty() ? "scan in key order" : "bounded scan " + bounds) + (scans.get(0).isReverse() ? " reversed" : "");
+            return (equals(ALL) ? "full scan" : bounds.isEmpty() ? "scan in key order" : "bounded scan " + bounds)
+                    + (scans.get(0).isReverse() ? " reversed" : "");
         }
 
         private static String bounds(Scan scan) {

@@ -20,9 +20,9 @@ import org.apache.calcite.rel.type.RelDataType;
 /** The leaf of a plan, which reads some columns of some of a table's rows. */
 final class CairnRead extends AbstractRelNode implements EnumerableRel {
     /** Starts the name of a column whose values are handed on as they are stored. No stored name starts with a space. */
-static final String EXACT = " exact ";
+    static final String EXACT = " exact ";
 
-final String table;
+    final String table;
     final Relation relation;
     /** The relation's names for the fields of the row type. */
     final List<String> columns;
@@ -59,12 +59,12 @@ final String table;
     }
 
     CairnRead withExact(int field, RelDataType type) {
-List<String> more = new ArrayList<>(columns);
-more.add(EXACT + columns.get(field));
-return new CairnRead(getCluster(), table, relation, type, more, access, limit);
-}
+        List<String> more = new ArrayList<>(columns);
+        more.add(EXACT + columns.get(field));
+        return new CairnRead(getCluster(), table, relation, type, more, access, limit);
+    }
 
-CairnRead withRows(Access newAccess, long newLimit) {
+    CairnRead withRows(Access newAccess, long newLimit) {
         return new CairnRead(getCluster(), table, relation, getRowType(), columns, newAccess, newLimit);
     }
 
@@ -89,14 +89,18 @@ CairnRead withRows(Access newAccess, long newLimit) {
     }
 
     /** The rows as Calcite holds them: an array, or the value of the only column. */
-Enumerable<Object> rows() {
-List<String> stored = columns.stream().map(name -> name.startsWith(EXACT) ? name.substring(EXACT.length()) : name).toList();
-return relation.rows(access, stored, limit).select(values -> {
-Arrays.setAll(values, i -> columns.get(i).startsWith(EXACT) ? values[i] : SqlValues.toSql(values[i]));
-return values.length == 1 ? values[0] : values; });
-}
+    Enumerable<Object> rows() {
+        List<String> stored = columns.stream()
+                .map(name -> name.startsWith(EXACT) ? name.substring(EXACT.length()) : name)
+                .toList();
+        return relation.rows(access, stored, limit).select(values -> {
+            Arrays.setAll(values, i -> columns.get(i).startsWith(EXACT) ? values[i] : SqlValues.toSql(values[i]));
+            return values.length == 1 ? values[0] : values;
+        });
+    }
 
-@Override public Result implement(EnumerableRelImplementor implementor, Prefer prefer) {
+    @Override
+    public Result implement(EnumerableRelImplementor implementor, Prefer prefer) {
         PhysType type = PhysTypeImpl.of(implementor.getTypeFactory(), getRowType(), JavaRowFormat.ARRAY);
         return implementor.result(type, Blocks.toBlock(implementor.stash(rows(), Enumerable.class)));
     }

@@ -95,7 +95,8 @@ final class ExactTimes {
                 join.getRight(),
                 join.getJoinType(),
                 join.isSemiJoinDone());
-        List<Integer> order = new ArrayList<>(IntStream.rangeClosed(0, last(wider)).boxed().toList());
+        List<Integer> order =
+                new ArrayList<>(IntStream.rangeClosed(0, last(wider)).boxed().toList());
         order.add(order.remove(leftWidth));
         return select(wider, order);
     }

@@ -167,7 +167,8 @@ public final class LongList {
                     if (!call.getOperator().equals(IN_LIST)) {
                         return super.visitCall(call);
                     }
-                    LongList list = (LongList) requireNonNull(variables.get(operand(call, 0).toString()));
+                    LongList list = (LongList)
+                            requireNonNull(variables.get(operand(call, 0).toString()));
                     return spelledOut(fields(operand(call, 1)), list.rows);
                 }
             });

@@ -1,7 +1,7 @@
 package dev.cairn.jdbc.internal.query;
 
-import java.util.Map;
 import java.util.List;
+import java.util.Map;
 import org.apache.calcite.adapter.enumerable.EnumerableConvention;
 import org.apache.calcite.adapter.enumerable.EnumerableRel;
 import org.apache.calcite.adapter.enumerable.EnumerableRules;
@@ -38,9 +38,9 @@ final class Optimizer {
     private Optimizer() {}
 
     /** The logical plan, with its reads. {@code variables} gets what the plan's code will look up. */
-static RelNode narrow(RelRoot root, Map<String, Object> variables) {
-RelOptCluster cluster = root.rel.getCluster();
-LongList.Hider lists = new LongList.Hider(cluster.getRexBuilder(), variables);
+    static RelNode narrow(RelRoot root, Map<String, Object> variables) {
+        RelOptCluster cluster = root.rel.getCluster();
+        LongList.Hider lists = new LongList.Hider(cluster.getRexBuilder(), variables);
         RelBuilder builder = RelFactories.LOGICAL_BUILDER.create(cluster, null);
 
         RelNode plan = run(Programs.subQuery(DefaultRelMetadataProvider.INSTANCE), lists.hide(root.project()));
@@ -49,23 +49,25 @@ LongList.Hider lists = new LongList.Hider(cluster.getRexBuilder(), variables);
         // So that a key of one side of a join narrows the other side too.
         plan = rewrite(rewrite(plan, List.of(CoreRules.JOIN_PUSH_TRANSITIVE_PREDICATES)), TO_THE_TABLES);
         return new RelFieldTrimmer(null, builder).trim(plan).accept(new Pushdown(lists));
-}
+    }
 
-/** The plan that runs. */
-static EnumerableRel physical(RelNode logical) {
-if (logical instanceof CairnRead read) { return read; }
-RelOptCluster cluster = logical.getCluster();
-RelOptPlanner planner = cluster.getPlanner();
-// An overflow is an error, not a wrong number.
-RelNode plan = logical.accept(new ConvertToChecked(cluster.getRexBuilder(), true));
+    /** The plan that runs. */
+    static EnumerableRel physical(RelNode logical) {
+        if (logical instanceof CairnRead read) {
+            return read;
+        }
+        RelOptCluster cluster = logical.getCluster();
+        RelOptPlanner planner = cluster.getPlanner();
+        // An overflow is an error, not a wrong number.
+        RelNode plan = logical.accept(new ConvertToChecked(cluster.getRexBuilder(), true));
 
         RelOptUtil.registerDefaultRules(planner, false, false);
         // Both hold their inputs sorted in memory, which gains nothing here.
         planner.removeRule(EnumerableRules.ENUMERABLE_MERGE_JOIN_RULE);
         planner.removeRule(EnumerableRules.ENUMERABLE_MERGE_UNION_RULE);
         // Keeps only the first rows of an ORDER BY with a LIMIT.
-planner.addRule(EnumerableRules.ENUMERABLE_LIMIT_SORT_RULE);
-RelTraitSet traits =
+        planner.addRule(EnumerableRules.ENUMERABLE_LIMIT_SORT_RULE);
+        RelTraitSet traits =
                 plan.getTraitSet().replace(EnumerableConvention.INSTANCE).simplify();
         planner.setRoot(plan.getTraitSet().equals(traits) ? plan : planner.changeTraits(plan, traits));
         return (EnumerableRel) run(Programs.calc(DefaultRelMetadataProvider.INSTANCE), planner.findBestExp());

@@ -1,11 +1,7 @@
 package dev.cairn.jdbc.internal.query;
 
-import java.util.Collection;
-import org.apache.calcite.sql.fun.SqlLibraryOperatorTableFactory;
-import org.apache.calcite.sql.fun.SqlLibrary;
-import org.apache.calcite.sql.SqlOperatorTable;
-import org.apache.calcite.sql.parser.babel.SqlBabelParserImpl;
 import dev.cairn.table.Results;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -42,31 +38,35 @@ import org.apache.calcite.runtime.CalciteContextException;
 import org.apache.calcite.schema.SchemaPlus;
 import org.apache.calcite.schema.impl.AbstractTable;
 import org.apache.calcite.sql.SqlNode;
-import org.apache.calcite.sql.fun.SqlStdOperatorTable;
+import org.apache.calcite.sql.SqlOperatorTable;
+import org.apache.calcite.sql.fun.SqlLibrary;
+import org.apache.calcite.sql.fun.SqlLibraryOperatorTableFactory;
 import org.apache.calcite.sql.parser.SqlParseException;
 import org.apache.calcite.sql.parser.SqlParser;
+import org.apache.calcite.sql.parser.babel.SqlBabelParserImpl;
 import org.apache.calcite.sql.validate.SqlConformance;
 import org.apache.calcite.sql.validate.SqlConformanceEnum;
 import org.apache.calcite.sql.validate.SqlValidator;
 import org.apache.calcite.sql.validate.SqlValidatorUtil;
 import org.apache.calcite.sql2rel.SqlToRelConverter;
-import org.apache.calcite.sql2rel.StandardConvertletTable;
 import org.jspecify.annotations.Nullable;
 
 /** A query that Calcite has validated, ready to be explained or run once. */
 public final class Plan {
     private static final SqlConformance DIALECT = SqlConformanceEnum.LENIENT;
     private static final SqlParser.Config PARSER = SqlParser.config()
-            
-// This parser lets most reserved words, such as year and value, name a column.
-.withParserFactory(SqlBabelParserImpl.FACTORY).withUnquotedCasing(Casing.UNCHANGED)
+
+            // This parser lets most reserved words, such as year and value, name a column.
+            .withParserFactory(SqlBabelParserImpl.FACTORY)
+            .withUnquotedCasing(Casing.UNCHANGED)
             .withQuotedCasing(Casing.UNCHANGED)
             .withConformance(DIALECT)
             .withIdentifierMaxLength(1024);
 
-    private static final SqlOperatorTable FUNCTIONS = SqlLibraryOperatorTableFactory.INSTANCE.getOperatorTable(SqlLibrary.STANDARD, SqlLibrary.POSTGRESQL);
+    private static final SqlOperatorTable FUNCTIONS =
+            SqlLibraryOperatorTableFactory.INSTANCE.getOperatorTable(SqlLibrary.STANDARD, SqlLibrary.POSTGRESQL);
 
-private final RelRoot root;
+    private final RelRoot root;
     private final Variables variables;
 
     private Plan(RelRoot root, Variables variables) {
@@ -80,21 +80,29 @@ private final RelRoot root;
         } catch (SqlParseException e) {
             // The rest of the message lists hundreds of tokens.
             String problem = String.valueOf(e.getMessage()).lines().findFirst().orElse("");
-throw new CalciteContextException("syntax error", new IllegalArgumentException(problem, e));
+            throw new CalciteContextException("syntax error", new IllegalArgumentException(problem, e));
         }
     }
 
     /** Validates a query. It opens only those of the tables that it reads. */
     public static Plan of(SqlNode query, Map<String, Supplier<Relation>> tables) {
-try { return of(query, tables, differInCase(tables.keySet())); } catch (CaseMatters e) { return of(query, tables, true); }
-}
+        try {
+            return of(query, tables, differInCase(tables.keySet()));
+        } catch (CaseMatters e) {
+            return of(query, tables, true);
+        }
+    }
 
-private static boolean differInCase(Collection<String> names) {
-return names.stream().map(name -> name.toLowerCase(Locale.ROOT)).distinct().count() < names.size();
-}
+    private static boolean differInCase(Collection<String> names) {
+        return names.stream()
+                        .map(name -> name.toLowerCase(Locale.ROOT))
+                        .distinct()
+                        .count()
+                < names.size();
+    }
 
-private static Plan of(SqlNode query, Map<String, Supplier<Relation>> tables, boolean caseMatters) {
-JavaTypeFactory types = SqlTypes.factory();
+    private static Plan of(SqlNode query, Map<String, Supplier<Relation>> tables, boolean caseMatters) {
+        JavaTypeFactory types = SqlTypes.factory();
         CalciteSchema schema = CalciteSchema.createRootSchema(false, false);
         tables.forEach((name, relation) -> schema.add(name, new NamedTable(relation, caseMatters)));
         CalciteConnectionConfig config = CalciteConnectionConfig.DEFAULT.set(
@@ -112,9 +120,12 @@ JavaTypeFactory types = SqlTypes.factory();
         planner.addRelTraitDef(RelCollationTraitDef.INSTANCE);
         planner.setExecutor(new RexExecutorImpl(variables));
         RelOptCluster cluster = RelOptCluster.create(planner, new RexBuilder(types));
-        // IN lists stay conditions, since as joins they could not become gets. Nothing is simplified until long ones are hidden.
-        SqlToRelConverter.Config conversion =
-                SqlToRelConverter.config().withExpand(false).withInSubQueryThreshold(Integer.MAX_VALUE).addRelBuilderConfigTransform(builder -> builder.withSimplify(false));
+        // IN lists stay conditions, since as joins they could not become gets. Nothing is simplified until long ones
+        // are hidden.
+        SqlToRelConverter.Config conversion = SqlToRelConverter.config()
+                .withExpand(false)
+                .withInSubQueryThreshold(Integer.MAX_VALUE)
+                .addRelBuilderConfigTransform(builder -> builder.withSimplify(false));
         SqlToRelConverter converter =
                 new SqlToRelConverter(null, validator, catalog, cluster, new TimeConversions(), conversion);
         return new Plan(converter.convertQuery(validator.validate(query), false, true), variables);
@@ -131,10 +142,10 @@ JavaTypeFactory types = SqlTypes.factory();
     /** The rows, in Cairn's classes. The caller closes them. */
     public Results<Object[]> open() {
         EnumerableRel plan = Optimizer.physical(ExactTimes.keep(Optimizer.narrow(root, variables.values)));
-if (plan instanceof CairnRead read) {
-// A query by key is mostly no more than this, and is not worth compiling.
-return new Running(read.rows().enumerator(), read.getRowType());
-}
+        if (plan instanceof CairnRead read) {
+            // A query by key is mostly no more than this, and is not worth compiling.
+            return new Running(read.rows().enumerator(), read.getRowType());
+        }
         Bindable<?> code = EnumerableInterpretable.toBindable(variables.values, null, plan, EnumerableRel.Prefer.ARRAY);
         RelDataType type = plan.getRowType();
         return new Running(code.bind(variables).enumerator(), type);
@@ -183,10 +194,12 @@ return new Running(read.rows().enumerator(), read.getRowType());
 
     /** A relation in Calcite's catalog, opened at its first use. */
     static final class NamedTable extends AbstractTable {
-        private final Supplier<Relation> opener; private final boolean caseMatters;
+        private final Supplier<Relation> opener;
+        private final boolean caseMatters;
         private @Nullable Relation relation;
 
-        NamedTable(Supplier<Relation> opener, boolean caseMatters) { this.caseMatters = caseMatters;
+        NamedTable(Supplier<Relation> opener, boolean caseMatters) {
+            this.caseMatters = caseMatters;
             this.opener = opener;
         }
 
@@ -200,11 +213,17 @@ return new Running(read.rows().enumerator(), read.getRowType());
         @Override
         public RelDataType getRowType(RelDataTypeFactory types) {
             RelDataType type = relation().rowType(types);
-if (!caseMatters && differInCase(type.getFieldNames())) { throw new CaseMatters(); }
-return type; } }
+            if (!caseMatters && differInCase(type.getFieldNames())) {
+                throw new CaseMatters();
+            }
+            return type;
+        }
+    }
 
-/** A table turns out to have columns that only case tells apart. */
-private static final class CaseMatters extends RuntimeException { private static final long serialVersionUID = 1L; }
+    /** A table turns out to have columns that only case tells apart. */
+    private static final class CaseMatters extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+    }
 
     /** What generated code looks up: the time, the zone and the plan's reads. */
     private static final class Variables implements DataContext {

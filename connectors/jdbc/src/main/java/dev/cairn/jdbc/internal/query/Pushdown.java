@@ -1,14 +1,14 @@
 package dev.cairn.jdbc.internal.query;
 
-import dev.cairn.table.Scan;
-import dev.cairn.codec.Type;
-import dev.cairn.codec.Column;
-import org.apache.calcite.rel.RelFieldCollation;
 import static java.util.Objects.requireNonNull;
 
+import dev.cairn.codec.Column;
+import dev.cairn.codec.Type;
+import dev.cairn.table.Scan;
 import java.math.BigDecimal;
 import java.util.List;
 import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.rel.RelFieldCollation;
 import org.apache.calcite.rel.RelHomogeneousShuttle;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Filter;
@@ -26,17 +26,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Replaces each table scan by a read, and moves into it the projections, key conditions and limits above it. */
 final class Pushdown extends RelHomogeneousShuttle {
-private final LongList.Hider lists;
+    private final LongList.Hider lists;
 
-Pushdown(LongList.Hider lists) { this.lists = lists; }
+    Pushdown(LongList.Hider lists) {
+        this.lists = lists;
+    }
 
     @Override
     public RelNode visit(TableScan scan) {
         Plan.NamedTable table = scan.getTable().unwrap(Plan.NamedTable.class);
-if (table == null) {
-// The rows so far of a recursive query.
-return scan; }
-Relation relation = table.relation();
+        if (table == null) {
+            // The rows so far of a recursive query.
+            return scan;
+        }
+        Relation relation = table.relation();
         return new CairnRead(
                 scan.getCluster(),
                 String.join(".", scan.getTable().getQualifiedName()),
@@ -59,13 +62,15 @@ Relation relation = table.relation();
                 && read.limit == Long.MAX_VALUE) {
             return filter(filter, read);
         }
-        if (node instanceof Sort sort
-                && sort.fetch instanceof RexLiteral) {
+        if (node instanceof Sort sort && sort.fetch instanceof RexLiteral) {
             BigDecimal rows = count(sort.fetch).add(count(sort.offset)).min(BigDecimal.valueOf(Long.MAX_VALUE));
             List<RelFieldCollation> order = sort.getCollation().getFieldCollations();
-RelNode input = order.isEmpty() ? limit(sort.getInput(), rows.longValue())
- : sort.getInput() instanceof CairnRead read ? firstInOrder(read, order, rows.longValue()) : sort.getInput();
-return sort.copy(sort.getTraitSet(), List.of(input));
+            RelNode input = order.isEmpty()
+                    ? limit(sort.getInput(), rows.longValue())
+                    : sort.getInput() instanceof CairnRead read
+                            ? firstInOrder(read, order, rows.longValue())
+                            : sort.getInput();
+            return sort.copy(sort.getTraitSet(), List.of(input));
         }
         return node;
     }
@@ -124,28 +129,36 @@ return sort.copy(sort.getTraitSet(), List.of(input));
     }
 
     /** Limits a single scan, if the order that is asked for is the key's or its reverse. */
-private static RelNode firstInOrder(CairnRead read, List<RelFieldCollation> order, long rows) {
-if (!(read.access instanceof Access.Scans access) || access.scans().size() != 1 || read.limit != Long.MAX_VALUE) { return read; }
-Scan scan = access.scans().get(0);
-List<Column> key = read.relation.key();
-int next = scan.prefixParts().size();
-boolean descending = order.get(0).getDirection().isDescending();
-for (RelFieldCollation field : order) {
-if (next == key.size() || !key.get(next).name().equals(read.columns.get(field.getFieldIndex()))
- || field.getDirection().isDescending() != descending
- || !sortsAlike(key.get(next).type(), field.equals(order.get(order.size() - 1)))) { return read; }
-next++;
-}
-Scan ordered = scan.isByBucket() ? Scan.all() : scan;
-return read.withRows(new Access.Scans(List.of(descending ? ordered.reverse() : ordered)), rows);
-}
+    private static RelNode firstInOrder(CairnRead read, List<RelFieldCollation> order, long rows) {
+        if (!(read.access instanceof Access.Scans access)
+                || access.scans().size() != 1
+                || read.limit != Long.MAX_VALUE) {
+            return read;
+        }
+        Scan scan = access.scans().get(0);
+        List<Column> key = read.relation.key();
+        int next = scan.prefixParts().size();
+        boolean descending = order.get(0).getDirection().isDescending();
+        for (RelFieldCollation field : order) {
+            if (next == key.size()
+                    || !key.get(next).name().equals(read.columns.get(field.getFieldIndex()))
+                    || field.getDirection().isDescending() != descending
+                    || !sortsAlike(key.get(next).type(), field.equals(order.get(order.size() - 1)))) {
+                return read;
+            }
+            next++;
+        }
+        Scan ordered = scan.isByBucket() ? Scan.all() : scan;
+        return read.withRows(new Access.Scans(List.of(descending ? ordered.reverse() : ordered)), rows);
+    }
 
-/** SQL orders text by UTF-16 unit, and leaves the times of one millisecond to the next field. */
-private static boolean sortsAlike(Type type, boolean last) {
-return !type.equals(Type.STRING) && (last || !List.of(Type.TIME, Type.TIMESTAMP, Type.INSTANT).contains(type));
-}
+    /** SQL orders text by UTF-16 unit, and leaves the times of one millisecond to the next field. */
+    private static boolean sortsAlike(Type type, boolean last) {
+        return !type.equals(Type.STRING)
+                && (last || !List.of(Type.TIME, Type.TIMESTAMP, Type.INSTANT).contains(type));
+    }
 
-private static RelNode limit(RelNode node, long rows) {
+    private static RelNode limit(RelNode node, long rows) {
         if (node instanceof Project project && !project.containsOver()) {
             return project.copy(project.getTraitSet(), List.of(limit(project.getInput(), rows)));
         }

@@ -8,19 +8,21 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeParseException;
 import java.util.List;
+import java.util.Objects;
 import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexCall;
+import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.sql.SqlCall;
 import org.apache.calcite.sql.SqlCharStringLiteral;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.type.SqlTypeName;
-import org.apache.calcite.sql2rel.SqlRexContext;
 import org.apache.calcite.sql2rel.SqlRexConvertlet;
 import org.apache.calcite.sql2rel.SqlRexConvertletTable;
 import org.apache.calcite.sql2rel.StandardConvertletTable;
+import org.apache.calcite.util.NlsString;
 import org.apache.calcite.util.TimestampString;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +50,10 @@ public final class TimeConversions implements SqlRexConvertletTable {
         }
         if (call.getKind() == SqlKind.CAST && call.operand(0) instanceof SqlCharStringLiteral text) {
             return (context, cast) -> {
-                RexNode time = literal(context, cast, text.getValueAs(String.class));
+                RexNode time = literal(
+                        context.getRexBuilder(),
+                        context.getValidator().getValidatedNodeType(cast),
+                        text.getValueAs(String.class));
                 return time != null ? time : standard.convertCall(context, cast);
             };
         }
@@ -59,13 +64,13 @@ public final class TimeConversions implements SqlRexConvertletTable {
         return standard;
     }
 
-    private static @Nullable RexNode literal(SqlRexContext context, SqlCall cast, String text) {
-        RelDataType type = context.getValidator().getValidatedNodeType(cast);
-        RexBuilder rex = context.getRexBuilder();
+    private static @Nullable RexNode literal(RexBuilder rex, RelDataType type, String text) {
         try {
             return switch (type.getSqlTypeName()) {
                 case TIMESTAMP ->
-                    rex.makeCast(type, rex.makeTimestampLiteral(millis(timestamp(text).atOffset(ZoneOffset.UTC)), 3));
+                    rex.makeCast(
+                            type,
+                            rex.makeTimestampLiteral(millis(timestamp(text).atOffset(ZoneOffset.UTC)), 3));
                 case TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
                     rex.makeCast(type, rex.makeTimestampWithLocalTimeZoneLiteral(millis(instant(text)), 3));
                 default -> null;
@@ -92,10 +97,18 @@ public final class TimeConversions implements SqlRexConvertletTable {
 
         @Override
         public RexNode visitCall(RexCall call) {
-            if (!call.isA(SqlKind.BINARY_COMPARISON) || call.getOperands().stream().noneMatch(InOneZone::isInstant)) {
+            // BETWEEN adds casts of its own.
+            if (call.isA(SqlKind.CAST)
+                    && call.getOperands().get(0) instanceof RexLiteral text
+                    && text.getValue() instanceof NlsString value) {
+                return Objects.requireNonNullElse(literal(rex, call.getType(), value.getValue()), call);
+            }
+            if (!call.isA(SqlKind.BINARY_COMPARISON)
+                    || call.getOperands().stream().noneMatch(InOneZone::isInstant)) {
                 return super.visitCall(call);
             }
-            List<RexNode> operands = call.getOperands().stream().map(this::instant).toList();
+            List<RexNode> operands =
+                    visitList(call.getOperands()).stream().map(this::instant).toList();
             return call.clone(call.getType(), operands);
         }
 
@@ -109,7 +122,9 @@ public final class TimeConversions implements SqlRexConvertletTable {
             }
             RelDataType type = rex.getTypeFactory().createSqlType(SqlTypeName.TIMESTAMP_WITH_LOCAL_TIME_ZONE, 3);
             return rex.makeCast(
-                    rex.getTypeFactory().createTypeWithNullability(type, node.getType().isNullable()), node);
+                    rex.getTypeFactory()
+                            .createTypeWithNullability(type, node.getType().isNullable()),
+                    node);
         }
     }
 }

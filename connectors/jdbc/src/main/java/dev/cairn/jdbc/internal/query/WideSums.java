@@ -64,10 +64,12 @@ final class WideSums extends RelHomogeneousShuttle {
     }
 
     private RelNode widen(Aggregate aggregate) {
-        List<RexNode> fields = new ArrayList<>(rex.identityProjects(aggregate.getInput().getRowType()));
+        List<RexNode> fields =
+                new ArrayList<>(rex.identityProjects(aggregate.getInput().getRowType()));
         List<AggregateCall> calls = new ArrayList<>();
         for (AggregateCall call : aggregate.getAggCallList()) {
-            RexNode operand = call.getArgList().size() == 1 ? fields.get(call.getArgList().get(0)) : null;
+            RexNode operand =
+                    call.getArgList().size() == 1 ? fields.get(call.getArgList().get(0)) : null;
             if (operand != null && isNarrow(call.getAggregation().getKind(), operand, call.getType())) {
                 calls.add(call.withArgList(List.of(fields.size())));
                 fields.add(cast(operand, call.getType()));

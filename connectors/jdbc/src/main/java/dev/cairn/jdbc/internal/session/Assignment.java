@@ -1,18 +1,17 @@
 package dev.cairn.jdbc.internal.session;
 
-import dev.cairn.jdbc.internal.query.TimeConversions;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Row;
 import dev.cairn.codec.Type;
+import dev.cairn.jdbc.internal.query.TimeConversions;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
-import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
@@ -85,7 +84,7 @@ final class Assignment {
     }
 
     private static @Nullable Object text(Type type, String text) {
-        
+
         return switch (type.kind()) {
             case STRING -> UTF_8.newEncoder().canEncode(text) ? text : null;
             case UUID -> UUID.fromString(text).toString().equalsIgnoreCase(text) ? UUID.fromString(text) : null;

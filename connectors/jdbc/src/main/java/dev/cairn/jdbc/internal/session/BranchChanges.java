@@ -1,6 +1,5 @@
 package dev.cairn.jdbc.internal.session;
 
-import java.util.function.Consumer;
 import static java.util.Objects.requireNonNull;
 
 import dev.cairn.codec.Row;
@@ -17,17 +16,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** Applies a statement on {@code cairn_branches} in one edit of the store's branches. */
 final class BranchChanges extends Changes<Branch> {
     private final Store store;
-    private final Branch own; private final boolean takeOver;
+    private final Branch own;
+    private final boolean takeOver;
 
     BranchChanges(Scope scope, Store store, Branch own, boolean takeOver) {
         super(scope, SystemTables.BRANCHES, requireNonNull(SystemTables.SCHEMAS.get(SystemTables.BRANCHES)));
         this.store = store;
-        this.own = own; this.takeOver = takeOver;
+        this.own = own;
+        this.takeOver = takeOver;
     }
 
     @Override
@@ -110,9 +112,16 @@ final class BranchChanges extends Changes<Branch> {
         });
     }
 
-    private void edit(Consumer<RefEditor> edits) { store.editRefs(refs -> { if (takeOver) { refs.takeOver(); } edits.accept(refs); }); }
+    private void edit(Consumer<RefEditor> edits) {
+        store.editRefs(refs -> {
+            if (takeOver) {
+                refs.takeOver();
+            }
+            edits.accept(refs);
+        });
+    }
 
-private static boolean has(Row row, String column) {
+    private static boolean has(Row row, String column) {
         return row.names().contains(column);
     }
 

@@ -29,17 +29,26 @@ public sealed interface Command permits Command.Query, Command.Change, Command.D
     record DropTable(String table, boolean ifExists) implements Command {}
 
     /** The start or end of a transaction. */
-enum Control implements Command { BEGIN, COMMIT, ROLLBACK }
+    enum Control implements Command {
+        BEGIN,
+        COMMIT,
+        ROLLBACK
+    }
 
-static Command parse(String sql) { Tokens tokens = new Tokens(sql);
-if (tokens.count(";") > 0) { throw SqlErrors.refuse(SqlErrors.BAD_STATEMENT, "expected one statement, found several"); }
-for (Control control : Control.values()) {
-if (tokens.take(control.name()) || (control == Control.BEGIN && tokens.take("START"))) {
-if (!tokens.take("TRANSACTION")) { tokens.take("WORK"); }
-tokens.expectEnd();
-return control;
-}
-}
+    static Command parse(String sql) {
+        Tokens tokens = new Tokens(sql);
+        if (tokens.count(";") > 0) {
+            throw SqlErrors.refuse(SqlErrors.BAD_STATEMENT, "expected one statement, found several");
+        }
+        for (Control control : Control.values()) {
+            if (tokens.take(control.name()) || (control == Control.BEGIN && tokens.take("START"))) {
+                if (!tokens.take("TRANSACTION")) {
+                    tokens.take("WORK");
+                }
+                tokens.expectEnd();
+                return control;
+            }
+        }
         if (tokens.take("CREATE")) {
             return CreateTable.parse(tokens);
         }

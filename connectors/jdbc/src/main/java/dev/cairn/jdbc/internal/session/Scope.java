@@ -6,7 +6,6 @@ import dev.cairn.jdbc.internal.query.Relation;
 import dev.cairn.jdbc.internal.query.StoredRelation;
 import dev.cairn.jdbc.internal.query.SystemTables;
 import dev.cairn.table.Branch;
-import dev.cairn.table.Ref;
 import dev.cairn.table.Results;
 import dev.cairn.table.Store;
 import dev.cairn.table.View;
@@ -20,7 +19,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import org.apache.calcite.sql.SqlDynamicParam;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlLiteral;
@@ -30,10 +28,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What one statement sees: its tables by name, and its parameters. It holds open whatever the statement reads. */
 final class Scope implements AutoCloseable {
-    
 
     private final Store store;
-    private final Transaction transaction; private final Supplier<String> branch;
+    private final Transaction transaction;
+    private final Supplier<String> branch;
     private final List<@Nullable Object> parameters;
     /** By reference, so that a statement resolves each name once. */
     private final Map<String, View> views = new HashMap<>();
@@ -42,13 +40,12 @@ final class Scope implements AutoCloseable {
     private @Nullable List<Branch> branches;
     private boolean open = true;
 
-    Scope(Store store, Transaction transaction, Supplier<String> branch, List<@Nullable Object> parameters) { this.branch = branch;
+    Scope(Store store, Transaction transaction, Supplier<String> branch, List<@Nullable Object> parameters) {
+        this.branch = branch;
         this.store = store;
         this.transaction = transaction;
         this.parameters = parameters;
     }
-
-    
 
     /** The name that is spelled exactly so, or else the only one that differs in case alone. */
     static Optional<String> match(String name, Collection<String> names) {
@@ -118,7 +115,9 @@ final class Scope implements AutoCloseable {
                 tables.put(name.get(), () -> current(name.get(), mentioned));
             } else if (identifier.contains("@")) {
                 tables.put(identifier, () -> history(identifier, mentioned));
-            } } tables.putAll(extra);
+            }
+        }
+        tables.putAll(extra);
         return Plan.of(bound, tables);
     }
 

@@ -1,9 +1,5 @@
 package dev.cairn.jdbc.internal.session;
 
-import java.time.format.DateTimeParseException;
-import java.time.OffsetDateTime;
-import dev.cairn.table.CommitResult;
-import dev.cairn.table.CommitOptions;
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Schema;
 import dev.cairn.codec.Type;
@@ -12,8 +8,12 @@ import dev.cairn.jdbc.internal.query.Plan;
 import dev.cairn.jdbc.internal.query.SqlTypes;
 import dev.cairn.jdbc.internal.query.SystemTables;
 import dev.cairn.table.Branch;
+import dev.cairn.table.CommitOptions;
+import dev.cairn.table.CommitResult;
 import dev.cairn.table.Ref;
 import dev.cairn.table.Store;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -22,87 +22,116 @@ import org.jspecify.annotations.Nullable;
 
 /** A connection's place in a store, and its transaction. Calls take turns. */
 public final class Session implements AutoCloseable {
-private final Store store;
-private final CommitOptions commits;
+    private final Store store;
+    private final CommitOptions commits;
 
-/** The id, since the branch may be renamed. */
-private final String branchId;
+    /** The id, since the branch may be renamed. */
+    private final String branchId;
 
-private final @Nullable Long version;
+    private final @Nullable Long version;
 
-/** Why it is read-only for good, if it is. */
-private final @Nullable String refusal;
+    /** Why it is read-only for good, if it is. */
+    private final @Nullable String refusal;
 
-private boolean readOnly;
-private boolean autoCommit = true;
+    private boolean readOnly;
+    private boolean autoCommit = true;
 
-/** Whether BEGIN has suspended auto-commit until the transaction ends. */
-private boolean begun;
+    /** Whether BEGIN has suspended auto-commit until the transaction ends. */
+    private boolean begun;
 
-private @Nullable Transaction transaction;
+    private @Nullable Transaction transaction;
 
-private Session(Store store, CommitOptions commits, @Nullable Ref version, @Nullable String refusal) {
-this.store = store;
-this.commits = commits;
-String branch = commits.branch().orElse("main");
-this.branchId = store.branches().stream().filter(each -> each.name().equals(branch)).findFirst()
-.orElseThrow(() -> new InvalidInputException("there is no branch '" + branch + "'")).id();
-this.version = version == null ? null : store.version(version).number();
-this.refusal = version == null ? refusal : "it is fixed at version " + this.version;
-}
+    private Session(Store store, CommitOptions commits, @Nullable Ref version, @Nullable String refusal) {
+        this.store = store;
+        this.commits = commits;
+        String branch = commits.branch().orElse("main");
+        this.branchId = store.branches().stream()
+                .filter(each -> each.name().equals(branch))
+                .findFirst()
+                .orElseThrow(() -> new InvalidInputException("there is no branch '" + branch + "'"))
+                .id();
+        this.version = version == null ? null : store.version(version).number();
+        this.refusal = version == null ? refusal : "it is fixed at version " + this.version;
+    }
 
-/**
- * Takes over the store, even if it fails.
- *
- * @param commits the branch, and what its commits record
- * @param version a version to stay at, which makes it read-only
- * @param refusal why it is read-only, if it is
- */
-public static Session open(Store store, CommitOptions commits, @Nullable Ref version, @Nullable String refusal) {
-try { return new Session(store, commits, version, refusal); } catch (RuntimeException e) { store.close(); throw e; }
-}
+    /**
+     * Takes over the store, even if it fails.
+     *
+     * @param commits the branch, and what its commits record
+     * @param version a version to stay at, which makes it read-only
+     * @param refusal why it is read-only, if it is
+     */
+    public static Session open(Store store, CommitOptions commits, @Nullable Ref version, @Nullable String refusal) {
+        try {
+            return new Session(store, commits, version, refusal);
+        } catch (RuntimeException e) {
+            store.close();
+            throw e;
+        }
+    }
 
-/** A version number, an ISO instant in the line of {@code branch}, or else a tag or branch. */
-public static Ref ref(String text, String branch) {
-if (text.matches("[0-9]{1,18}")) { return Ref.version(Long.parseLong(text)); }
-try { return Ref.asOf(branch, OffsetDateTime.parse(text).toInstant()); } catch (DateTimeParseException e) { return Ref.name(text); }
-}
+    /** A version number, an ISO instant in the line of {@code branch}, or else a tag or branch. */
+    public static Ref ref(String text, String branch) {
+        if (text.matches("[0-9]{1,18}")) {
+            return Ref.version(Long.parseLong(text));
+        }
+        try {
+            return Ref.asOf(branch, OffsetDateTime.parse(text).toInstant());
+        } catch (DateTimeParseException e) {
+            return Ref.name(text);
+        }
+    }
 
-public static boolean createsTable(String sql) { return new Tokens(sql).at("CREATE", "TABLE"); }
+    public static boolean createsTable(String sql) {
+        return new Tokens(sql).at("CREATE", "TABLE");
+    }
 
-public synchronized Outcome execute(String sql, List<@Nullable Object> parameters) {
-Command command = Command.parse(sql);
-if (command.parameterCount() > parameters.size()) {
-throw SqlErrors.refuse(SqlErrors.UNSET_PARAMETER, "parameter " + (parameters.size() + 1) + " is not set");
-}
-if (command instanceof Command.Query query) { return query(query, parameters); }
-if (command instanceof Command.Control control) { return control(control); }
-checkWritable();
-boolean alone = !inTransaction();
-try (Scope scope = scope(transaction(), parameters)) {
-long rows = change(command, scope);
-boolean onBranches = command instanceof Command.Change change && change.table().equalsIgnoreCase(SystemTables.BRANCHES);
-CommitResult result = alone ? commit() : null;
-return new Outcome.Count(rows, onBranches ? null : result);
-} finally {
-if (alone || (transaction != null && transaction.isBroken())) { rollback(); }
-}
-}
+    public synchronized Outcome execute(String sql, List<@Nullable Object> parameters) {
+        Command command = Command.parse(sql);
+        if (command.parameterCount() > parameters.size()) {
+            throw SqlErrors.refuse(SqlErrors.UNSET_PARAMETER, "parameter " + (parameters.size() + 1) + " is not set");
+        }
+        if (command instanceof Command.Query query) {
+            return query(query, parameters);
+        }
+        if (command instanceof Command.Control control) {
+            return control(control);
+        }
+        checkWritable();
+        boolean alone = !inTransaction();
+        try (Scope scope = scope(transaction(), parameters)) {
+            long rows = change(command, scope);
+            boolean onBranches =
+                    command instanceof Command.Change change && change.table().equalsIgnoreCase(SystemTables.BRANCHES);
+            CommitResult result = alone ? commit() : null;
+            return new Outcome.Count(rows, onBranches ? null : result);
+        } finally {
+            if (alone || (transaction != null && transaction.isBroken())) {
+                rollback();
+            }
+        }
+    }
 
-private Outcome control(Command.Control control) {
-if (control == Command.Control.BEGIN) {
-if (begun) { throw SqlErrors.refuse(SqlErrors.IN_TRANSACTION, "a transaction is open already"); }
-begun = true;
-} else if (control == Command.Control.ROLLBACK) { rollback(); }
-return new Outcome.Control(control == Command.Control.COMMIT ? commit() : null);
-}
+    private Outcome control(Command.Control control) {
+        if (control == Command.Control.BEGIN) {
+            if (begun) {
+                throw SqlErrors.refuse(SqlErrors.IN_TRANSACTION, "a transaction is open already");
+            }
+            begun = true;
+        } else if (control == Command.Control.ROLLBACK) {
+            rollback();
+        }
+        return new Outcome.Control(control == Command.Control.COMMIT ? commit() : null);
+    }
 
-private Scope scope(Transaction reading, List<@Nullable Object> parameters) {
-return new Scope(store, reading, () -> branch().name(), parameters);
-}
+    private Scope scope(Transaction reading, List<@Nullable Object> parameters) {
+        return new Scope(store, reading, () -> branch().name(), parameters);
+    }
 
-/** Whether a change now would wait for a commit. */
-public synchronized boolean inTransaction() { return begun || !autoCommit; }
+    /** Whether a change now would wait for a commit. */
+    public synchronized boolean inTransaction() {
+        return begun || !autoCommit;
+    }
 
     private long change(Command command, Scope scope) {
         if (command instanceof Command.Change change) {
@@ -110,7 +139,8 @@ public synchronized boolean inTransaction() { return begun || !autoCommit; }
             if (!table.equals(SystemTables.BRANCHES)) {
                 return new TableChanges(scope, table).apply(change.statement());
             }
-            if (inTransaction()) { throw SqlErrors.refuse(
+            if (inTransaction()) {
+                throw SqlErrors.refuse(
                         SqlErrors.IN_TRANSACTION,
                         "a change to " + table + " cannot be rolled back, so it needs auto-commit");
             }
@@ -134,7 +164,8 @@ public synchronized boolean inTransaction() { return begun || !autoCommit; }
 
     private Outcome query(Command.Query query, List<@Nullable Object> parameters) {
         boolean staged = transaction != null && transaction.hasChanges();
-        Transaction reading = inTransaction() ? transaction().retain() : begin(); Scope scope = scope(reading, parameters);
+        Transaction reading = inTransaction() ? transaction().retain() : begin();
+        Scope scope = scope(reading, parameters);
         Runnable release = () -> {
             if (scope.isOpen()) {
                 try (reading) {
@@ -186,7 +217,7 @@ public synchronized boolean inTransaction() { return begun || !autoCommit; }
 
     private Transaction begin() {
         long base = version != null ? version : commits.expect().orElseGet(() -> branch().head());
-return new Transaction(store, Ref.version(base), () -> commits.branch(branch().name()));
+        return new Transaction(store, Ref.version(base), () -> commits.branch(branch().name()));
     }
 
     private Transaction transaction() {
@@ -220,11 +251,16 @@ return new Transaction(store, Ref.version(base), () -> commits.branch(branch().n
     }
 
     public synchronized void setAutoCommit(boolean autoCommit) {
-        if (autoCommit && !this.autoCommit) { commit(); } this.autoCommit = autoCommit;
+        if (autoCommit && !this.autoCommit) {
+            commit();
+        }
+        this.autoCommit = autoCommit;
     }
 
     /** Null if the transaction has read and written nothing. */
-public synchronized @Nullable CommitResult commit() { try { return transaction == null ? null : transaction.commit();
+    public synchronized @Nullable CommitResult commit() {
+        try {
+            return transaction == null ? null : transaction.commit();
         } finally {
             rollback();
         }
@@ -232,7 +268,8 @@ public synchronized @Nullable CommitResult commit() { try { return transaction =
 
     public synchronized void rollback() {
         Transaction ending = transaction;
-        transaction = null; begun = false;
+        transaction = null;
+        begun = false;
         if (ending != null) {
             try (ending) {
                 ending.discard();

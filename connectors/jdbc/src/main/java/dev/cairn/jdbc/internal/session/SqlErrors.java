@@ -87,18 +87,25 @@ public final class SqlErrors {
             return create("54001", "the statement is nested too deeply", failure);
         }
         if (last instanceof NumberFormatException) {
-return create(BAD_VALUE, "text that is not a number was used as one: " + String.valueOf(last.getMessage()).replace("For input string: ", ""), failure);
-}
-boolean data = last instanceof ArithmeticException
+            return create(
+                    BAD_VALUE,
+                    "text that is not a number was used as one: "
+                            + String.valueOf(last.getMessage()).replace("For input string: ", ""),
+                    failure);
+        }
+        boolean data = last instanceof ArithmeticException
                 || last instanceof IllegalArgumentException
                 || last instanceof CalciteException
                 || last instanceof DateTimeException;
         String message = last.getMessage() == null ? last.toString() : last.getMessage();
-if (data) { return create(BAD_VALUE, message, failure); }
-// The planner's messages go on with the whole plan.
-Throwable reason = last.getSuppressed().length > 0 ? last.getSuppressed()[0] : last;
-String first = reason.toString().lines().findFirst().orElse("");
-return create("HY000", "cannot run the statement: " + first.substring(0, Math.min(first.length(), 300)), failure);
+        if (data) {
+            return create(BAD_VALUE, message, failure);
+        }
+        // The planner's messages go on with the whole plan.
+        Throwable reason = last.getSuppressed().length > 0 ? last.getSuppressed()[0] : last;
+        String first = reason.toString().lines().findFirst().orElse("");
+        return create(
+                "HY000", "cannot run the statement: " + first.substring(0, Math.min(first.length(), 300)), failure);
     }
 
     private static String state(CairnException failure) {

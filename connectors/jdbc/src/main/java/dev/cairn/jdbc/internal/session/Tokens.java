@@ -1,9 +1,9 @@
 package dev.cairn.jdbc.internal.session;
 
-import java.util.regex.Matcher;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
@@ -28,20 +28,26 @@ final class Tokens {
     }
 
     /** The position after the first semicolon, or -1 if there is none before a quote or comment that is left open. */
-static int firstEnd(CharSequence text) {
-Matcher token = TOKEN.matcher(text);
-while (token.find()) {
-String word = token.group();
-if (word.equals(";")) { return token.end(); }
-boolean comment = word.equals("/") && token.end() < text.length() && text.charAt(token.end()) == '*';
-if (comment || word.equals("'") || word.equals("\"")) { break; }
-}
-return -1;
-}
+    static int firstEnd(CharSequence text) {
+        Matcher token = TOKEN.matcher(text);
+        while (token.find()) {
+            String word = token.group();
+            if (word.equals(";")) {
+                return token.end();
+            }
+            boolean comment = word.equals("/") && token.end() < text.length() && text.charAt(token.end()) == '*';
+            if (comment || word.equals("'") || word.equals("\"")) {
+                break;
+            }
+        }
+        return -1;
+    }
 
-boolean isEmpty() { return tokens.isEmpty(); }
+    boolean isEmpty() {
+        return tokens.isEmpty();
+    }
 
-boolean at(String... words) {
+    boolean at(String... words) {
         return next + words.length <= tokens.size()
                 && IntStream.range(0, words.length)
                         .allMatch(i -> tokens.get(next + i).group().equalsIgnoreCase(words[i]));

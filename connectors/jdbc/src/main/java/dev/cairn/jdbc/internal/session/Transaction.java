@@ -1,20 +1,20 @@
 package dev.cairn.jdbc.internal.session;
 
-import java.sql.SQLTransactionRollbackException;
-import java.util.Optional;
-import dev.cairn.table.CommitResult;
 import dev.cairn.codec.Row;
 import dev.cairn.errors.CairnException;
 import dev.cairn.table.ChangeSet;
 import dev.cairn.table.CommitOptions;
+import dev.cairn.table.CommitResult;
 import dev.cairn.table.Ref;
 import dev.cairn.table.StagedTable;
 import dev.cairn.table.Store;
 import dev.cairn.table.TableReader;
 import dev.cairn.table.View;
 import dev.cairn.table.WriteMode;
+import java.sql.SQLTransactionRollbackException;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -88,7 +88,12 @@ final class Transaction implements AutoCloseable {
         return broken;
     }
 
-    CommitResult commit() { return changes != null ? changes.commit() : new CommitResult(CommitResult.Outcome.UNCHANGED, view.version().number(), Optional.empty()); }
+    CommitResult commit() {
+        return changes != null
+                ? changes.commit()
+                : new CommitResult(
+                        CommitResult.Outcome.UNCHANGED, view.version().number(), Optional.empty());
+    }
 
     void discard() {
         if (changes != null) {
