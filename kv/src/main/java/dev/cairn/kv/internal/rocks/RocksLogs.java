@@ -97,7 +97,11 @@ public final class RocksLogs {
     /** The checksum covers the type and the contents, and is stored rotated and offset. */
     private static boolean matches(ByteBuffer block, int at, int length) {
         return at + HEADER + length <= block.limit()
-                && Integer.rotateRight(LocalFiles.crc32c(block.array(), at + HEADER - 1, length + 1), 15) + 0xa282ead8
+                && Integer.rotateRight(
+                                        LocalFiles.crc32c(
+                                                block.array(), block.arrayOffset() + at + HEADER - 1, length + 1),
+                                        15)
+                                + 0xa282ead8
                         == block.getInt(at);
     }
 
