@@ -6,6 +6,7 @@ import dev.cairn.errors.StorageException;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -21,6 +22,12 @@ import java.util.zip.CRC32C;
 /** The few local file operations that every module needs, with their durability spelled out. */
 public final class LocalFiles {
     private static final boolean WINDOWS = File.separatorChar == '\\';
+
+    /**
+     * The size of a huge page. Linux can cache a file in huge pages if it was written in pieces of this size, and a random
+     * read of its mapping then seldom waits for a page table.
+     */
+    public static final int HUGE_PAGE = 2 << 20;
 
     private LocalFiles() {}
 
@@ -76,6 +83,28 @@ public final class LocalFiles {
         sync(temporary);
         Files.move(temporary, target, StandardCopyOption.ATOMIC_MOVE);
         sync(requireNonNull(target.toAbsolutePath().getParent()));
+    }
+
+    /** Copies to a new file, since someone may have an old one mapped. */
+    public static Path copy(Path source, Path target) throws IOException {
+        try (InputStream in = Files.newInputStream(source)) {
+            Files.deleteIfExists(target);
+            write(in, Files.size(source), target, 0);
+        }
+        return target;
+    }
+
+    /** Writes all of a stream at a position of a file, in {@link #HUGE_PAGE} pieces. {@code expected} only sizes the buffer. */
+    public static long write(InputStream in, long expected, Path target, long position) throws IOException {
+        byte[] buffer = new byte[(int) Math.min(HUGE_PAGE, Math.max(4096, expected))];
+        // Not a channel, which an interrupt would close, and which keeps a native buffer of this size for each thread.
+        try (RandomAccessFile out = new RandomAccessFile(target.toFile(), "rw")) {
+            out.seek(position);
+            for (int count; (count = in.readNBytes(buffer, 0, buffer.length)) > 0; ) {
+                out.write(buffer, 0, count);
+            }
+            return out.getFilePointer() - position;
+        }
     }
 
     /** Replaces a file that has one writer, atomically and durably. */

@@ -1,13 +1,11 @@
 package dev.cairn.s3.internal;
 
-import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.WRITE;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.cairn.kv.internal.LocalFiles;
 import dev.cairn.snapshot.internal.objects.ObjectStore.Checksum;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.channels.Channels;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.OptionalInt;
@@ -46,7 +44,7 @@ final class Downloads {
             first = get(requests.get(name).range(FIRST.range()), (response, body) -> {
                 // A new file, since someone may have the old one mapped.
                 Files.deleteIfExists(target);
-                write(body, target, 0);
+                write(response, body, target, 0);
                 return response;
             });
         } catch (S3Exception e) {
@@ -64,15 +62,13 @@ final class Downloads {
                     Part.split(Files.size(target), length),
                     part -> get(
                             requests.get(name).range(part.range()).ifMatch(first.eTag()),
-                            (response, body) -> write(body, target, part.start())));
+                            (response, body) -> write(response, body, target, part.start())));
         }
         return target;
     }
 
-    private static long write(InputStream body, Path target, long position) throws IOException {
-        try (FileChannel file = FileChannel.open(target, CREATE, WRITE)) {
-            return body.transferTo(Channels.newOutputStream(file.position(position)));
-        }
+    private static long write(GetObjectResponse response, InputStream body, Path target, long position) throws IOException {
+        return LocalFiles.write(body, requireNonNullElse(response.contentLength(), Part.USUAL_LENGTH), target, position);
     }
 
     @Nullable

@@ -12,7 +12,6 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -99,7 +98,7 @@ public final class DirectoryStore implements ObjectStore {
     @Override
     public void upload(String name, Path source) {
         // A copy and not a link: damage to the writer's file must not reach the published one.
-        create(name, temporary -> Files.copy(source, temporary));
+        create(name, temporary -> LocalFiles.copy(source, temporary));
     }
 
     private void create(String name, FileAction<Path> fill) {
@@ -119,7 +118,7 @@ public final class DirectoryStore implements ObjectStore {
 
     @Override
     public boolean download(String name, Path target) {
-        return ifPresent("copy", name, file -> Files.copy(file, target, StandardCopyOption.REPLACE_EXISTING)) != null;
+        return ifPresent("copy", name, file -> LocalFiles.copy(file, target)) != null;
     }
 
     @Override
