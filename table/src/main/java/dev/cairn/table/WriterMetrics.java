@@ -24,7 +24,10 @@ public record WriterMetrics(
         PUBLISH
     }
 
-    /** How often an operation ran, and how long it took. Percentiles are rounded up, by a quarter at most. */
+    /**
+     * How often an operation ran, and how long it took. Percentiles are rounded up, by a quarter at most. The times of gets
+     * are estimated from one in sixteen, once there have been about a thousand.
+     */
     public record Latency(long count, Duration total, Duration median, Duration p99) {}
 
     /**

@@ -79,7 +79,9 @@ public final class KeyCodec {
             }
             if (i + 1 == bucketFields) {
                 long hash = HASH.hashBytesToLong(out.bytes(), BUCKET_BYTES, out.size() - BUCKET_BYTES);
-                setBucket(out.bytes(), (int) ((hash >>> 1) % buckets));
+                // The mask is the same remainder without a division.
+                setBucket(out.bytes(), (int)
+                        ((buckets & (buckets - 1)) == 0 ? (hash >>> 1) & (buckets - 1) : (hash >>> 1) % buckets));
             }
         }
         return out.toArray();

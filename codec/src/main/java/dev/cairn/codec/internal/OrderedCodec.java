@@ -19,18 +19,37 @@ final class OrderedCodec {
 
     private OrderedCodec() {}
 
+    /** The commonest keys come first, in a method small enough to be inlined. */
+    @SuppressWarnings("ReferenceEquality") // An equal instance only takes the longer way.
     static void write(Type type, @Nullable Object value, Sink out) {
+        if (type == Type.INT64 && value instanceof Long number) {
+            int at = out.reserve(Long.BYTES);
+            Bytes.putLong(out.bytes(), at, Long.reverseBytes(number ^ Long.MIN_VALUE));
+        } else if (type == Type.INT32 && value instanceof Integer number) {
+            int at = out.reserve(Integer.BYTES);
+            Bytes.putInt(out.bytes(), at, Integer.reverseBytes(number ^ Integer.MIN_VALUE));
+        } else {
+            writeAny(type, value, out);
+        }
+    }
+
+    private static void writeAny(Type type, @Nullable Object value, Sink out) {
         int width = FixedCodec.width(type);
         if (width == 0) {
             byte[] raw = ValueCodec.raw(type, value);
+            int zeros = 0;
             for (byte b : raw) {
-                out.put(b);
+                zeros += b == 0 ? 1 : 0;
+            }
+            int at = out.reserve(raw.length + zeros + 2);
+            byte[] bytes = out.bytes();
+            for (byte b : raw) {
+                bytes[at++] = b;
                 if (b == 0) {
-                    out.put(ESCAPED_ZERO);
+                    bytes[at++] = (byte) ESCAPED_ZERO;
                 }
             }
-            out.put(0);
-            out.put(END);
+            bytes[at + 1] = END;
             return;
         }
         int at = out.reserve(width);

@@ -40,7 +40,16 @@ public final class Slice implements Comparable<Slice> {
     }
 
     public void copyFrom(Slice other) {
-        System.arraycopy(other.bytes, other.at, resize(other.length), 0, other.length);
+        int count = other.length;
+        byte[] to = resize(count);
+        if (count >= Long.BYTES && count <= 2 * Long.BYTES) {
+            // Two overlapping words cover most keys, and cost less than a call.
+            int last = count - Long.BYTES;
+            BIG_ENDIAN.set(to, 0, (long) BIG_ENDIAN.get(other.bytes, other.at));
+            BIG_ENDIAN.set(to, last, (long) BIG_ENDIAN.get(other.bytes, other.at + last));
+        } else {
+            System.arraycopy(other.bytes, other.at, to, 0, count);
+        }
     }
 
     public byte[] toArray() {
@@ -77,5 +86,22 @@ public final class Slice implements Comparable<Slice> {
 
     public static int compare(byte[] a, byte[] b) {
         return compare(a, 0, a.length, b, 0, b.length);
+    }
+
+    /** The first eight bytes, padded with zeros, as a number. Where two heads differ, they sort as their keys do. */
+    public static long head(byte[] bytes, int at, int length) {
+        if (length > 0 && at + Long.BYTES <= bytes.length) {
+            long mask = -1L << (Long.SIZE - Byte.SIZE * Math.min(Long.BYTES, length));
+            return ((long) BIG_ENDIAN.get(bytes, at) & mask) ^ Long.MIN_VALUE;
+        }
+        long head = 0;
+        for (int i = 0; i < length; i++) {
+            head |= (bytes[at + i] & 0xFFL) << (Long.SIZE - Byte.SIZE * (i + 1));
+        }
+        return head ^ Long.MIN_VALUE;
+    }
+
+    public static long head(byte[] key) {
+        return head(key, 0, key.length);
     }
 }

@@ -36,6 +36,7 @@ final class Block {
     /** Takes the first {@code length} bytes as a block. */
     Block reset(byte[] block, int length) {
         bytes = block;
+        key.set(block, 0, 0);
         int footer = (int) INT.get(block, length - 4);
         int end = length - 4;
         if ((footer & HAS_HASH_TABLE) != 0) {
@@ -52,12 +53,15 @@ final class Block {
 
     /** Points {@link #key}, without its trailer, and {@link #value} at an entry. */
     void read(int index) {
-        at = offset(index) + 1;
-        int keyLength = varint();
-        int valueLength = varint();
-        Objects.checkFromIndexSize(at + keyLength, valueLength, restartsAt);
-        key.set(bytes, at, Objects.checkIndex(keyLength - KEY_TRAILER, restartsAt));
-        value.set(bytes, at + keyLength, valueLength);
+        int start = offset(index) + 1;
+        int keyLength = Varints.intAt(bytes, start);
+        start = Varints.end(bytes, start);
+        int valueLength = Varints.intAt(bytes, start);
+        start = Varints.end(bytes, start);
+        Objects.checkIndex((long) start + keyLength + valueLength, restartsAt + 1L);
+        key.at = start;
+        key.length = Objects.checkIndex(keyLength - KEY_TRAILER, restartsAt);
+        value.set(bytes, start + keyLength, valueLength);
     }
 
     /** The kind of the entry last read. */

@@ -1,6 +1,8 @@
 package dev.cairn.kv.internal.sst;
 
+import dev.cairn.kv.internal.Slice;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An SST file's own index, searched where it is mapped. Each entry is a key at or above all of a block's keys, and that
@@ -10,6 +12,11 @@ final class BlockIndex {
     /** The high bits of the count are flags. */
     private static final int COUNT_MASK = (1 << 28) - 1;
 
+    /** At 4 KiB a block, fences then take a four-thousandth of the file's size on the heap. */
+    private static final int FENCE_EVERY = 8;
+
+    private static final int BLOCKS_A_SEARCH = 128;
+
     final int count;
 
     /** The number of entries in the file, as its properties give it. */
@@ -18,6 +25,14 @@ final class BlockIndex {
     private final ByteBuffer bytes;
     private final int restartsAt;
     private final int keyTrailer;
+
+    /** Made once searches have cost about as much as making them does. Threads may race on both. */
+    private @Nullable Fences fences;
+
+    private int searches;
+
+    /** The {@link Slice#head} of the last key of each whole group of blocks. It spares a search most of its cache misses. */
+    private record Fences(long[] heads) {}
 
     record Handle(long position, int length) {}
 
@@ -45,6 +60,19 @@ final class BlockIndex {
     int blockFor(byte[] key) {
         int low = 0;
         int high = count;
+        Fences known = fences;
+        if (known != null) {
+            long head = Slice.head(key);
+            int below = Heads.countBelow(known.heads, head);
+            boolean tied = below < known.heads.length && known.heads[below] == head;
+            int notAbove = !tied
+                    ? below
+                    : head == Long.MAX_VALUE ? known.heads.length : Heads.countBelow(known.heads, head + 1);
+            low = below * FENCE_EVERY;
+            high = Math.min(count, (notAbove + 1) * FENCE_EVERY - 1);
+        } else if (++searches > count / BLOCKS_A_SEARCH) {
+            fences = makeFences();
+        }
         while (low < high) {
             int middle = (low + high) >>> 1;
             if (isBelow(middle, key)) {
@@ -54,6 +82,18 @@ final class BlockIndex {
             }
         }
         return low;
+    }
+
+    private Fences makeFences() {
+        long[] heads = new long[count / FENCE_EVERY];
+        byte[] start = new byte[Long.BYTES];
+        for (int i = 0; i < heads.length; i++) {
+            Varints entry = entry((i + 1) * FENCE_EVERY - 1);
+            int length = Math.min(Long.BYTES, entry.nextInt() - keyTrailer);
+            bytes.get(entry.at, start, 0, length);
+            heads[i] = Slice.head(start, 0, length);
+        }
+        return new Fences(heads);
     }
 
     private boolean isBelow(int block, byte[] key) {

@@ -6,6 +6,7 @@ import dev.cairn.kv.internal.Slice;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.IntConsumer;
 
 /**
@@ -20,11 +21,14 @@ public final class IndexedSst implements AutoCloseable {
     /** A get knows only its entry's position, so checks are remembered by 4 KiB spans of the file. */
     private static final int SPAN_SHIFT = 12;
 
+    private static final int LONGEST_GUESS = 256;
+
     final SstFile sst;
     final boolean uniqueKeys;
     private final MappedFile data;
     private final HashIndex index;
     private final boolean flat;
+    private final int likelyEntryBytes;
     private final Checked spans;
     private final BlockCache cache;
     private final long cacheKey;
@@ -35,6 +39,7 @@ public final class IndexedSst implements AutoCloseable {
         this.index = index;
         this.flat = (index.flags & HashIndex.FLAT) != 0;
         this.uniqueKeys = (index.flags & HashIndex.UNIQUE_KEYS) != 0;
+        this.likelyEntryBytes = (int) Math.max(32, Math.min(LONGEST_GUESS, 2 * data.length / index.slots));
         this.spans = new Checked(data.length >>> SPAN_SHIFT);
         this.cache = cache;
         this.cacheKey = cache.newFile();
@@ -78,24 +83,31 @@ public final class IndexedSst implements AutoCloseable {
         }
     }
 
+    /** Reads the entry at a position of a flat file, which is {@link #ABSENT} if it has another key. */
     private int readEntry(long position, byte[] key, Slice value) {
         if (!spans.has(position >>> SPAN_SHIFT)) {
             checkSpan(position >>> SPAN_SHIFT);
         }
-        Varints entry = new Varints(data.segment(position), MappedFile.offset(position) + 1);
-        int keyLength = entry.nextInt();
-        int valueLength = entry.nextInt();
+        // Copying a likely length before the real one is known lets all the entry's cache lines load at once.
+        data.copy(position, (int) Math.min(likelyEntryBytes, data.length - position), value);
+        byte[] bytes = value.bytes;
+        int keyLength = Varints.intAt(bytes, 1);
         if (keyLength != key.length + Block.KEY_TRAILER) {
             return ABSENT;
         }
-        // One copy of key and value together lets their cache lines load at once.
-        data.copy(position + entry.at - MappedFile.offset(position), keyLength + valueLength, value);
-        if (Slice.compare(value.bytes, 0, key.length, key, 0, key.length) != 0) {
+        int valueLengthAt = Varints.end(bytes, 1);
+        int valueLength = Varints.intAt(bytes, valueLengthAt);
+        int keyAt = Varints.end(bytes, valueLengthAt);
+        long length = (long) keyAt + keyLength + valueLength;
+        if (length > value.length) {
+            data.copy(position, (int) Objects.checkIndex(length, Integer.MAX_VALUE), value);
+        }
+        if (Slice.compare(value.bytes, keyAt, key.length, key, 0, key.length) != 0) {
             return ABSENT;
         }
-        value.at = keyLength;
+        value.at = keyAt + keyLength;
         value.length = valueLength;
-        return sst.isTombstone(value.bytes[key.length]) ? DELETED : FOUND;
+        return sst.isTombstone(value.bytes[keyAt + key.length]) ? DELETED : FOUND;
     }
 
     private int searchBlock(int number, byte[] key, Slice value) {
@@ -131,23 +143,37 @@ public final class IndexedSst implements AutoCloseable {
         }
     }
 
-    /** Asks for the slot where a probe will start. */
+    /** The first step of a get in steps: asks for the slot where the probe will start. */
     void prefetchSlot(long hash, Prefetch prefetch) {
-        prefetch.add(index.file, HashIndex.position(HashIndex.home(hash, index.slots)));
+        prefetch.add(index.file, HashIndex.position(HashIndex.home(hash, index.slots)), 2 * Long.BYTES);
     }
 
-    /** Asks for the entry that a probe will most likely read. The slots are not checked, since nothing is served from them. */
-    void prefetchEntry(long hash, Prefetch prefetch) {
-        long at = HashIndex.home(hash, index.slots);
-        for (long end = Math.min(index.slots, at + 8); flat && at < end; at++) {
-            long slot = index.file.getLong(HashIndex.position(at));
-            if (slot == 0) {
-                return;
+    /** The second step: gives the locator of the first slot with the key's tag, or -1, and asks for its entry. */
+    long locate(long hash, Prefetch prefetch) {
+        try {
+            long at = HashIndex.home(hash, index.slots);
+            for (long left = index.slots, slot; left > 0 && (slot = index.read(at)) != 0; left--) {
+                if (HashIndex.matches(slot, hash)) {
+                    if (flat) {
+                        prefetch.add(data, HashIndex.locator(slot), likelyEntryBytes);
+                    }
+                    return Math.max(0, HashIndex.locator(slot));
+                }
+                at = at + 1 == index.slots ? 0 : at + 1;
             }
-            if (HashIndex.matches(slot, hash)) {
-                prefetch.add(data, HashIndex.locator(slot));
-                return;
-            }
+            return -1;
+        } catch (InternalError e) {
+            throw index.file.unreadable(e);
+        }
+    }
+
+    /** The last step, with the result of {@link #get}. */
+    int read(long locator, long hash, byte[] key, Slice value) {
+        try {
+            int result = flat ? readEntry(locator, key, value) : ABSENT;
+            return result != ABSENT ? result : get(hash, key, value);
+        } catch (IndexOutOfBoundsException | InternalError e) {
+            throw data.unreadable(e);
         }
     }
 

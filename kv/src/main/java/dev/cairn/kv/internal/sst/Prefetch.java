@@ -7,13 +7,14 @@ import java.nio.ByteBuffer;
  * enough for the processor to have many of the loads under way at once. For one thread.
  */
 final class Prefetch {
-    static final int MOST_LINES = 3;
-
     private static final int LINE = 64;
 
     private final ByteBuffer[] segments;
     private final int[] offsets;
     private int count;
+
+    /** The least length that was asked for. One for all keeps the loop free of branches on the data. */
+    private int length = Integer.MAX_VALUE;
 
     @SuppressWarnings("UnusedVariable") // Keeping the sum is what stops the compiler from dropping the loads.
     private int loaded;
@@ -23,23 +24,28 @@ final class Prefetch {
         offsets = new int[capacity];
     }
 
-    /** A position that is too near the file's end, or outside it, is ignored. */
-    void add(MappedFile file, long position) {
-        if (position >= 0 && position + MOST_LINES * LINE < file.length) {
+    /** Bytes that are not all inside the file are ignored. */
+    void add(MappedFile file, long position, int bytes) {
+        if (position >= 0 && position + bytes <= file.length) {
             segments[count] = file.segment(position);
             offsets[count++] = MappedFile.offset(position);
+            length = Math.min(length, bytes);
         }
     }
 
-    /** Loads so many cache lines from each position, and forgets the positions. */
-    void load(int lines) {
+    /** Loads what was added, and forgets it. */
+    void load() {
+        int last = length - 1;
+        int second = Math.min(LINE, last);
+        int third = Math.min(2 * LINE, last);
         int sum = 0;
-        for (int step = 0; step < lines * LINE; step += LINE) {
-            for (int i = 0; i < count; i++) {
-                sum += segments[i].get(offsets[i] + step);
-            }
+        for (int i = 0; i < count; i++) {
+            ByteBuffer segment = segments[i];
+            int at = offsets[i];
+            sum += segment.get(at) + segment.get(at + second) + segment.get(at + third) + segment.get(at + last);
         }
         loaded = sum;
         count = 0;
+        length = Integer.MAX_VALUE;
     }
 }

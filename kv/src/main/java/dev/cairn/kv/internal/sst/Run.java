@@ -13,14 +13,27 @@ public final class Run {
     final Part[] parts;
     final long keys;
 
+    /** The {@link Slice#head}s of each file's smallest and largest keys, which settle most comparisons. */
+    private final long[] smallest;
+
+    private final long[] largest;
+
     public Run(List<Part> parts) {
         this.parts = parts.toArray(Part[]::new);
         this.keys = parts.stream().mapToLong(Part::keys).sum();
+        this.smallest =
+                parts.stream().mapToLong(part -> Slice.head(part.smallest)).toArray();
+        this.largest =
+                parts.stream().mapToLong(part -> Slice.head(part.largest)).toArray();
     }
 
     /** The index of the first file whose largest key is at or above {@code key}, or the number of files. */
     int ceiling(byte[] key) {
-        int low = 0;
+        long head = Slice.head(key);
+        int low = Heads.countBelow(largest, head);
+        if (low == parts.length || largest[low] != head) {
+            return low;
+        }
         int high = parts.length;
         while (low < high) {
             int middle = (low + high) >>> 1;
@@ -37,6 +50,8 @@ public final class Run {
     @Nullable
     IndexedSst fileFor(byte[] key) {
         int index = ceiling(key);
-        return index == parts.length || Slice.compare(key, parts[index].smallest) < 0 ? null : parts[index].file.get();
+        boolean inside = index < parts.length
+                && (Slice.head(key) > smallest[index] || Slice.compare(key, parts[index].smallest) >= 0);
+        return inside ? parts[index].file.get() : null;
     }
 }

@@ -8,7 +8,7 @@ import dev.cairn.kv.internal.Slice;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Each key's newest entry in one run, tombstones included. It works on a copy of one block at a time, and so is inside
+ * Each key's newest entry in one run. It works on a copy of one block at a time, and so is inside
  * the gate only while it loads one.
  */
 final class RunCursor implements KvCursor {
@@ -17,6 +17,7 @@ final class RunCursor implements KvCursor {
     private final byte[] lower;
     private final byte[] upper;
     private final boolean reverse;
+    private final boolean keepTombstones;
     private final Block block = new Block();
     private final Slice buffer = new Slice();
 
@@ -32,38 +33,42 @@ final class RunCursor implements KvCursor {
     private int blockNumber;
     private int entry;
 
-    /** Whether the whole block lies within the bounds, so that its keys need no comparing. */
-    private boolean blockInBounds;
+    /** How many entries of the block, from {@link #entry} on, lie within the bounds. */
+    private int left;
 
+    /** Whether the bounds end inside the block. */
+    private boolean lastBlock;
+
+    private boolean uniqueKeys;
     private boolean tombstone;
 
-    RunCursor(Run run, Gate gate, byte[] lower, byte[] upper, boolean reverse) {
+    RunCursor(Run run, Gate gate, byte[] lower, byte[] upper, boolean reverse, boolean keepTombstones) {
         this.run = run;
         this.gate = gate;
         this.lower = lower;
         this.upper = upper;
         this.reverse = reverse;
+        this.keepTombstones = keepTombstones;
         this.target = reverse ? upper : lower;
     }
 
     @Override
     public void seek(byte[] key) {
         target = key;
+        left = 0;
         holding = false;
     }
 
     @Override
     public boolean next() {
         try {
-            while (step()) {
-                IndexedSst current = requireNonNull(file);
-                tombstone = current.sst.isTombstone(block.kind());
-                if (current.uniqueKeys) {
-                    holding = false;
-                    return true;
-                }
-                if (!holding || block.key.compareTo(heldKey) != 0) {
-                    hold(current);
+            while (left > 0 || refill()) {
+                block.read(entry);
+                int kind = block.kind();
+                tombstone = kind != Block.PUT && requireNonNull(file).sst.isTombstone(kind);
+                entry += reverse ? -1 : 1;
+                left--;
+                if ((uniqueKeys || holdIfNewest()) && (keepTombstones || !tombstone)) {
                     return true;
                 }
             }
@@ -74,28 +79,34 @@ final class RunCursor implements KvCursor {
     }
 
     /** Going forward a key's newest entry comes first. In reverse it comes last, so the hash index is asked for it. */
-    private void hold(IndexedSst current) {
+    private boolean holdIfNewest() {
+        if (holding && block.key.compareTo(heldKey) == 0) {
+            return false;
+        }
         heldKey.copyFrom(block.key);
         holding = true;
         if (reverse) {
+            IndexedSst current = requireNonNull(file);
             byte[] key = heldKey.toArray();
             tombstone = gate.call(() -> current.get(HashIndex.hash(key, 0, key.length), key, heldValue))
                     != IndexedSst.FOUND;
+            block.value.set(heldValue.bytes, heldValue.at, heldValue.length);
         }
+        return true;
     }
 
-    /** Reads the next entry of any age. */
-    private boolean step() {
-        while (target != null || entry < 0 || entry >= block.count) {
-            if (!move()) {
+    /** Moves to a block that has entries within the bounds, if there is one. */
+    private boolean refill() {
+        while (left <= 0) {
+            if ((target == null && lastBlock) || !move()) {
                 return false;
             }
+            block.read(reverse ? 0 : block.count - 1);
+            lastBlock = !inBounds(block.key);
+            left = reverse
+                    ? entry + 1 - (lastBlock ? block.lowerBound(lower) : 0)
+                    : (lastBlock ? block.lowerBound(upper) : block.count) - entry;
         }
-        block.read(entry);
-        if (!blockInBounds && !inBounds(block.key)) {
-            return false;
-        }
-        entry += reverse ? -1 : 1;
         return true;
     }
 
@@ -143,7 +154,6 @@ final class RunCursor implements KvCursor {
                 || index >= run.parts.length
                 || !inBounds(new Slice().set(reverse ? run.parts[index].largest() : run.parts[index].smallest()))) {
             file = null;
-            entry = -1;
             return false;
         }
         load(index, reverse ? run.parts[index].file().get().sst.index().count - 1 : 0);
@@ -154,14 +164,13 @@ final class RunCursor implements KvCursor {
         IndexedSst opened = run.parts[index].file().get();
         try {
             opened.load(number, buffer, block);
-            block.read(reverse ? 0 : block.count - 1);
         } catch (IndexOutOfBoundsException | InternalError e) {
             throw opened.sst.file.unreadable(e);
         }
         file = opened;
         part = index;
         blockNumber = number;
-        blockInBounds = inBounds(block.key);
+        uniqueKeys = opened.uniqueKeys;
         entry = reverse ? block.count - 1 : 0;
     }
 
@@ -172,7 +181,7 @@ final class RunCursor implements KvCursor {
 
     @Override
     public Slice value() {
-        return holding && reverse ? heldValue : block.value;
+        return block.value;
     }
 
     @Override

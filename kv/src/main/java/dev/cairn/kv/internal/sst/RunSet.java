@@ -10,13 +10,9 @@ import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.jspecify.annotations.Nullable;
 
 /** Sorted runs, newest first, read as one: the first run that holds a key wins. */
 public final class RunSet implements KvReader {
-    /** How many probes a multi-get keeps in flight, which is about what a core can have outstanding. */
-    private static final int WINDOW = 32;
-
     /** Putting this many keys in {@link SmallRuns} costs about what the table saves one get. */
     private static final int KEYS_A_GET = 16;
 
@@ -83,82 +79,12 @@ public final class RunSet implements KvReader {
 
     @Override
     public void multiGet(byte[][] keys, Found found) {
-        Probes probes = new Probes(keys, found, smallRuns(keys.length));
+        MultiGet gets = new MultiGet(runs, smallRuns(keys.length), keys, found);
         int token = gate.enter();
         try {
-            for (int start = 0; start < keys.length; start += WINDOW) {
-                probes.start(start, Math.min(WINDOW, keys.length - start));
-                for (int i = 0; i < runs.length && probes.count > 0; i++) {
-                    probes.resolve(runs[i], i);
-                }
-            }
+            gets.run();
         } finally {
             gate.exit(token);
-        }
-    }
-
-    /** The keys of one window that no run has answered yet. */
-    private static final class Probes {
-        private final byte[][] keys;
-        private final Found found;
-        private final SmallRuns filter;
-        private final int[] indexes = new int[WINDOW];
-        private final long[] hashes = new long[WINDOW];
-        private final int[] holders = new int[WINDOW];
-        private final Prefetch prefetch = new Prefetch(WINDOW);
-        private final @Nullable IndexedSst[] files = new IndexedSst[WINDOW];
-        private final Slice value = new Slice();
-        private int count;
-
-        Probes(byte[][] keys, Found found, SmallRuns filter) {
-            this.keys = keys;
-            this.found = found;
-            this.filter = filter;
-        }
-
-        void start(int first, int size) {
-            count = size;
-            for (int i = 0; i < count; i++) {
-                indexes[i] = first + i;
-                hashes[i] = HashIndex.hash(keys[first + i], 0, keys[first + i].length);
-            }
-            for (int i = 0; i < count; i++) {
-                holders[i] = filter.holders(hashes[i]);
-            }
-        }
-
-        /** Each step is taken for all the keys before the next, so that its cache misses overlap. */
-        void resolve(Run run, int position) {
-            for (int i = 0; i < count; i++) {
-                files[i] = filter.rulesOut(position, holders[i]) ? null : run.fileFor(keys[indexes[i]]);
-            }
-            for (int i = 0; i < count; i++) {
-                IndexedSst file = files[i];
-                if (file != null) {
-                    file.prefetchSlot(hashes[i], prefetch);
-                }
-            }
-            prefetch.load(1);
-            for (int i = 0; i < count; i++) {
-                IndexedSst file = files[i];
-                if (file != null) {
-                    file.prefetchEntry(hashes[i], prefetch);
-                }
-            }
-            prefetch.load(Prefetch.MOST_LINES);
-            int left = 0;
-            for (int i = 0; i < count; i++) {
-                IndexedSst file = files[i];
-                int result = file == null ? IndexedSst.ABSENT : file.get(hashes[i], keys[indexes[i]], value);
-                if (result == IndexedSst.FOUND) {
-                    found.accept(indexes[i], value);
-                } else if (result == IndexedSst.ABSENT) {
-                    indexes[left] = indexes[i];
-                    holders[left] = holders[i];
-                    hashes[left++] = hashes[i];
-                }
-            }
-            count = left;
         }
     }
 
@@ -173,9 +99,12 @@ public final class RunSet implements KvReader {
     }
 
     private KvCursor merge(byte[] lower, byte[] upper, boolean reverse, boolean keepTombstones) {
+        if (runs.length == 1) {
+            return new RunCursor(runs[0], gate, lower, upper, reverse, keepTombstones);
+        }
         List<RunCursor> cursors = new ArrayList<>(runs.length);
         for (Run run : runs) {
-            cursors.add(new RunCursor(run, gate, lower, upper, reverse));
+            cursors.add(new RunCursor(run, gate, lower, upper, reverse, true));
         }
         return new MergingCursor(cursors, reverse, keepTombstones);
     }

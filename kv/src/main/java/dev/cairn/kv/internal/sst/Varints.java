@@ -27,4 +27,28 @@ final class Varints {
     int nextInt() {
         return (int) Objects.checkIndex(nextLong(), Integer.MAX_VALUE);
     }
+
+    /** The integer at a position of an array. */
+    static int intAt(byte[] bytes, int start) {
+        int first = bytes[start];
+        if (first >= 0) {
+            return first;
+        }
+        long value = first & 0x7F;
+        for (int at = start + 1, shift = 7; ; at++, shift += 7) {
+            value |= (long) (bytes[at] & 0x7F) << Objects.checkIndex(shift, Integer.SIZE);
+            if (bytes[at] >= 0) {
+                return (int) Objects.checkIndex(value, Integer.MAX_VALUE);
+            }
+        }
+    }
+
+    /** Where the integer at a position of an array ends. */
+    static int end(byte[] bytes, int start) {
+        int at = start;
+        while (bytes[at] < 0) {
+            at++;
+        }
+        return at + 1;
+    }
 }

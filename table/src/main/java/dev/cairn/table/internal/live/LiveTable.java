@@ -38,18 +38,39 @@ final class LiveTable<T> extends BoundTable<T> implements Table<T> {
     final Engine engine;
     final boolean sync;
     private final @Nullable Duration ttl;
+    private final Timings gets;
 
     LiveTable(Engine engine, Binding<T> binding, boolean sync, @Nullable Duration ttl) {
         super(new Source(engine, binding.table()), binding);
         this.engine = engine;
         this.sync = sync;
         this.ttl = ttl;
+        this.gets = engine.timings(WriterMetrics.Operation.GET);
     }
 
-    private record Source(Engine engine, TableDef table) implements TableSource {
+    private static final class Source implements TableSource {
+        private record Seen(LiveState live, TableState state) {}
+
+        private final Engine engine;
+        private final TableDef table;
+
+        /** Immutable, so threads may race on it. */
+        private @Nullable Seen seen;
+
+        Source(Engine engine, TableDef table) {
+            this.engine = engine;
+            this.table = table;
+        }
+
         @Override
         public TableState current() {
-            return engine.state().state(table);
+            LiveState live = engine.state();
+            Seen known = seen;
+            if (known == null || known.live != live) {
+                known = new Seen(live, live.state(table));
+                seen = known;
+            }
+            return known.state;
         }
 
         @Override
@@ -69,9 +90,10 @@ final class LiveTable<T> extends BoundTable<T> implements Table<T> {
 
     @Override
     public Optional<T> get(Key key) {
-        long start = System.nanoTime();
+        int weight = gets.sample();
+        long start = weight > 0 ? System.nanoTime() : 0;
         Optional<T> row = engine.read(() -> super.get(key));
-        engine.timings(WriterMetrics.Operation.GET).since(start);
+        gets.record(weight > 0 ? System.nanoTime() - start : 0, weight);
         return row;
     }
 

@@ -3,17 +3,23 @@ package dev.cairn.table.internal.live;
 import dev.cairn.table.WriterMetrics;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
 
 /** Counts operations, and their times in a histogram with four steps to each power of two. Safe for any threads. */
 final class Timings {
     private static final int STEP_BITS = 2;
+    private static final int SAMPLE_EVERY = 16;
 
     private final LongAdder[] counts = IntStream.range(0, Long.SIZE << STEP_BITS)
             .mapToObj(i -> new LongAdder())
             .toArray(LongAdder[]::new);
     private final LongAdder nanos = new LongAdder();
+    private final LongAdder operations = new LongAdder();
+
+    /** Threads may race on this. */
+    private int alwaysTimed = 1024;
 
     /** Records an operation that began at this {@link System#nanoTime}. */
     void since(long start) {
@@ -21,17 +27,38 @@ final class Timings {
     }
 
     void record(long elapsed) {
-        long time = Math.max(1 << STEP_BITS, elapsed);
-        int shift = Long.SIZE - 1 - Long.numberOfLeadingZeros(time) - STEP_BITS;
-        counts[(shift << STEP_BITS) + (int) (time >>> shift)].increment();
-        nanos.add(time);
+        record(elapsed, 1);
+    }
+
+    /** For an operation so short that reading the clock would slow it: how many this one's time stands for, if any. */
+    int sample() {
+        int left = alwaysTimed;
+        if (left > 0) {
+            alwaysTimed = left - 1;
+            return 1;
+        }
+        return ThreadLocalRandom.current().nextInt(SAMPLE_EVERY) == 0 ? SAMPLE_EVERY : 0;
+    }
+
+    /** Counts one operation, and its time so many times. */
+    void record(long elapsed, int weight) {
+        operations.increment();
+        if (weight > 0) {
+            long time = Math.max(1 << STEP_BITS, elapsed);
+            int shift = Long.SIZE - 1 - Long.numberOfLeadingZeros(time) - STEP_BITS;
+            counts[(shift << STEP_BITS) + (int) (time >>> shift)].add(weight);
+            nanos.add(time * weight);
+        }
     }
 
     WriterMetrics.Latency read() {
         long[] seen = Arrays.stream(counts).mapToLong(LongAdder::sum).toArray();
-        long count = Arrays.stream(seen).sum();
+        long timed = Arrays.stream(seen).sum();
         return new WriterMetrics.Latency(
-                count, Duration.ofNanos(nanos.sum()), percentile(seen, count * 0.5), percentile(seen, count * 0.99));
+                operations.sum(),
+                Duration.ofNanos(nanos.sum()),
+                percentile(seen, timed * 0.5),
+                percentile(seen, timed * 0.99));
     }
 
     private static Duration percentile(long[] seen, double rank) {

@@ -3,7 +3,6 @@ package dev.cairn.table.internal.read;
 import dev.cairn.codec.Key;
 import dev.cairn.codec.Row;
 import dev.cairn.codec.Schema;
-import dev.cairn.codec.internal.KeyCodec;
 import dev.cairn.codec.internal.RowBytes;
 import dev.cairn.codec.internal.RowDecoder;
 import dev.cairn.kv.internal.ClosedException;
@@ -135,51 +134,30 @@ public class BoundTable<T> implements TableReader<T> {
     public List<Optional<T>> multiGet(List<Key> keys) {
         for (TableState state = source.current(); ; ) {
             try {
-                return multiGet(state, keys.toArray(Key[]::new));
+                return multiGet(state, keys);
             } catch (ClosedException e) {
                 state = newer(state, e);
             }
         }
     }
 
-    private List<Optional<T>> multiGet(TableState state, Key[] keys) {
+    private List<Optional<T>> multiGet(TableState state, List<Key> given) {
         RowDecoder<T> decoder = binding(state).decoder();
         TableDef table = state.table();
-        // A counting sort by shard: order[starts[s]] up to order[starts[s + 1]] are the positions of shard s's keys.
-        int[] shardOf = new int[keys.length];
-        int[] starts = new int[state.shards().size() + 2];
+        Object[] copied = given.toArray();
+        byte[][] keys = new byte[copied.length][];
         for (int i = 0; i < keys.length; i++) {
-            shardOf[i] = state.indexOf(KeyCodec.bucket(table.keys().bytes(keys[i]), 0));
-            starts[shardOf[i] + 2]++;
+            keys[i] = table.keys().bytes((Key) copied[i]);
         }
-        for (int shard = 2; shard < starts.length; shard++) {
-            starts[shard] += starts[shard - 1];
-        }
-        int[] order = new int[keys.length];
-        for (int i = 0; i < keys.length; i++) {
-            order[starts[shardOf[i] + 1]++] = i;
-        }
-
         List<Optional<T>> results = new ArrayList<>(Collections.nCopies(keys.length, Optional.empty()));
         RowBytes row = new RowBytes().versions(state.versions());
         long now = state.time();
-        for (int shard = 0; shard < state.shards().size(); shard++) {
-            int first = starts[shard];
-            byte[][] batch = new byte[starts[shard + 1] - first][];
-            for (int i = 0; i < batch.length; i++) {
-                batch[i] = table.keys().bytes(keys[order[first + i]]);
+        state.multiGet(keys, (i, value) -> {
+            if (table.isLive(value, now)) {
+                row.key(keys[i], 0, keys[i].length).value(value.bytes, value.at, value.length);
+                results.set(i, Optional.of(decoder.decode(row)));
             }
-            if (batch.length > 0) {
-                state.shards().get(shard).reader().multiGet(batch, (i, value) -> {
-                    if (table.isLive(value, now)) {
-                        results.set(
-                                order[first + i],
-                                Optional.of(decoder.decode(row.key(batch[i], 0, batch[i].length)
-                                        .value(value.bytes, value.at, value.length))));
-                    }
-                });
-            }
-        }
+        });
         return Collections.unmodifiableList(results);
     }
 

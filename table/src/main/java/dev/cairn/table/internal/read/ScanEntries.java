@@ -53,17 +53,17 @@ final class ScanEntries {
             if (count > 1 && !scan.isByBucket()) {
                 return new BucketMerge(shards, count, reverse);
             }
-            return shards.size() == 1 ? shards.get(0) : new Chain(shards);
+            return shards.size() == 1 ? shards.get(0).unwrapped() : new Chain(shards);
         });
     }
 
     /** One shard after another. */
     private static final class Chain implements Entries {
-        private final ShardEntries[] shards;
+        private final Entries[] shards;
         private int index;
 
         Chain(List<ShardEntries> shards) {
-            this.shards = shards.toArray(ShardEntries[]::new);
+            this.shards = shards.stream().map(ShardEntries::unwrapped).toArray(Entries[]::new);
         }
 
         @Override

@@ -44,6 +44,11 @@ final class ShardEntries implements Entries {
         return false;
     }
 
+    /** The same entries, with a call less for each where this has nothing to add. */
+    Entries unwrapped() {
+        return contiguous ? cursor : this;
+    }
+
     int bucket() {
         return KeyCodec.bucket(cursor.key().bytes, cursor.key().at);
     }

@@ -7,6 +7,7 @@ import dev.cairn.kv.internal.KvReader;
 import dev.cairn.kv.internal.Slice;
 import dev.cairn.table.BucketRange;
 import dev.cairn.table.internal.catalog.TableDef;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongSupplier;
 import java.util.function.LongUnaryOperator;
@@ -47,6 +48,39 @@ public record TableState(TableDef table, List<Shard> shards, LongSupplier now, L
 
     public KvReader reader(byte[] key) {
         return shards.get(indexOf(KeyCodec.bucket(key, 0))).reader;
+    }
+
+    /** Asks each shard for its own keys, once all are known to be held here. */
+    void multiGet(byte[][] keys, KvReader.Found found) {
+        if (shards.size() == 1) {
+            for (byte[] key : keys) {
+                indexOf(KeyCodec.bucket(key, 0));
+            }
+            shards.get(0).reader.multiGet(keys, found);
+            return;
+        }
+        // A counting sort by shard: order[starts[s]] up to order[starts[s + 1]] are the positions of shard s's keys.
+        int[] shardOf = new int[keys.length];
+        int[] starts = new int[shards.size() + 2];
+        for (int i = 0; i < keys.length; i++) {
+            shardOf[i] = indexOf(KeyCodec.bucket(keys[i], 0));
+            starts[shardOf[i] + 2]++;
+        }
+        for (int shard = 2; shard < starts.length; shard++) {
+            starts[shard] += starts[shard - 1];
+        }
+        int[] order = new int[keys.length];
+        for (int i = 0; i < keys.length; i++) {
+            order[starts[shardOf[i] + 1]++] = i;
+        }
+        for (int shard = 0; shard < shards.size(); shard++) {
+            int first = starts[shard];
+            byte[][] batch = new byte[starts[shard + 1] - first][];
+            Arrays.setAll(batch, i -> keys[order[first + i]]);
+            if (batch.length > 0) {
+                shards.get(shard).reader.multiGet(batch, (i, value) -> found.accept(order[first + i], value));
+            }
+        }
     }
 
     /** The time for {@link TableDef#isLive}. A table without expiry does not ask the clock. */
