@@ -7,11 +7,14 @@ import dev.cairn.kv.internal.Scratch;
 import dev.cairn.kv.internal.rocks.SstWriter;
 import dev.cairn.snapshot.internal.Snapshots;
 import dev.cairn.snapshot.internal.format.SortedRun;
+import dev.cairn.snapshot.internal.format.SstEntry;
 import dev.cairn.snapshot.internal.objects.ObjectName;
 import dev.cairn.table.BucketRange;
 import dev.cairn.table.internal.catalog.TableDef;
 import dev.cairn.table.internal.read.SharedFiles;
 import dev.cairn.table.internal.read.StoreContext;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -40,15 +43,39 @@ public final class RunBuilder {
 
     /** The run of all that {@code fill} adds, or none if it adds nothing. */
     public List<SortedRun> build(TableDef table, Consumer<Output> fill) {
-        SortedRun.Builder run = SortedRun.newBuilder();
-        try (SstWriter writer = new SstWriter(table.compressed(), scratch, file -> {
-            run.addFiles(Snapshots.upload(context.repository(), name, file, scratch));
-            LocalFiles.delete(file);
-        })) {
+        try (Uploads uploads = new Uploads();
+                SstWriter writer = new SstWriter(table.compressed(), scratch, uploads::start)) {
             fill.accept(writer::add);
             writer.finish();
+            List<SstEntry> files =
+                    uploads.started.stream().map(Background::join).toList();
+            return files.isEmpty()
+                    ? List.of()
+                    : List.of(SortedRun.newBuilder().addAllFiles(files).build());
         }
-        return run.getFilesCount() == 0 ? List.of() : List.of(run.build());
+    }
+
+    /** Indexes and uploads a run's files while the next is written. */
+    private final class Uploads implements AutoCloseable {
+        private static final int AT_ONCE = 2;
+
+        final List<Background<SstEntry>> started = new ArrayList<>();
+
+        void start(Path file) {
+            if (started.size() >= AT_ONCE) {
+                started.get(started.size() - AT_ONCE).join();
+            }
+            started.add(new Background<>(() -> {
+                SstEntry entry = Snapshots.upload(context.repository(), name, file, scratch);
+                LocalFiles.delete(file);
+                return entry;
+            }));
+        }
+
+        @Override
+        public void close() {
+            started.forEach(Background::abandon);
+        }
     }
 
     /**

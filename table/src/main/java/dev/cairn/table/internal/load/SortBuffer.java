@@ -9,6 +9,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Keys and payloads in arrival order, in one array, to be sorted once. For one thread. */
@@ -17,11 +18,18 @@ final class SortBuffer {
     private static final int INDEX_BITS = 24;
 
     private static final int WORD_BYTES = 5;
-    private static final int OVERHEAD = 16;
+    private static final int OVERHEAD = 32;
+    private static final int TOUCHED_AT_ONCE = 64;
+
+    /** So many bytes of each key are sorted from a compact copy, and the rest from the arena. */
+    private static final int HEAD_BYTES = 3 * WORD_BYTES;
 
     private ByteBuffer arena = ByteBuffer.allocate(1024);
     private int[] offsets = new int[64];
     private int count;
+
+    @SuppressWarnings("UnusedVariable") // Keeping the sum is what stops the compiler from dropping the loads.
+    private int touched;
 
     /** The entries by key. Made by the first {@link #find}, since most loads never read. */
     private @Nullable Map<ByteBuffer, List<Integer>> byKey;
@@ -94,15 +102,52 @@ final class SortBuffer {
                 .add(entry);
     }
 
+    /** Shows an action each entry's key and edit, in key order. */
+    void forEachSorted(BiConsumer<Slice, Slice> action) {
+        int[] order = sorted();
+        Slice key = new Slice();
+        Slice edit = new Slice();
+        byte[] bytes = arena.array();
+        int stride = arena.position() / Math.max(1, count) / 2;
+        for (int first = 0; first < count; first += TOUCHED_AT_ONCE) {
+            int end = Math.min(count, first + TOUCHED_AT_ONCE);
+            // Entries lie anywhere, and in a loop this short their cache misses overlap.
+            int sum = 0;
+            for (int i = first; i < end; i++) {
+                int at = offsets[order[i]];
+                sum += bytes[at]
+                        + bytes[Math.min(bytes.length - 1, at + stride)]
+                        + bytes[Math.min(bytes.length - 1, at + 2 * stride)];
+            }
+            touched = sum;
+            for (int i = first; i < end; i++) {
+                action.accept(key(order[i], key), edit(order[i], edit));
+            }
+        }
+    }
+
     /** The entry numbers in key order. Sorting primitive words a few key bytes at a time avoids a cache miss per comparison. */
-    int[] sorted() {
+    private int[] sorted() {
         long[] words = new long[count];
-        Arrays.setAll(words, entry -> entry);
+        long[] heads = new long[2 * count];
+        Slice key = new Slice();
+        int longest = 0;
+        for (int entry = 0; entry < count; entry++) {
+            key(entry, key);
+            words[entry] = entry;
+            heads[2 * entry] = Slice.head(key.bytes, key.at, key.length);
+            heads[2 * entry + 1] = Slice.head(key.bytes, key.at + Long.BYTES, key.length - Long.BYTES);
+            longest = Math.max(longest, key.length);
+        }
         Deque<int[]> ties = new ArrayDeque<>();
         ties.push(new int[] {0, count, 0});
         while (!ties.isEmpty()) {
             int[] tie = ties.pop();
-            if (!sort(words, tie[0], tie[1], tie[2])) {
+            boolean longer = tie[2] < HEAD_BYTES
+                    ? fromHeads(words, heads, tie[0], tie[1], tie[2]) < longest
+                    : fromKeys(words, tie[0], tie[1], tie[2]);
+            Arrays.sort(words, tie[0], tie[1]);
+            if (!longer) {
                 continue;
             }
             for (int start = tie[0], end; start < tie[1]; start = end) {
@@ -122,20 +167,31 @@ final class SortBuffer {
         return (int) word & ((1 << INDEX_BITS) - 1);
     }
 
-    /** Sorts a range by the key bytes at a depth, and says whether any key goes on. No key is a prefix of another. */
-    private boolean sort(long[] words, int from, int to, int depth) {
+    private static long word(long head, long entryOf) {
+        return head >> INDEX_BITS << INDEX_BITS | entry(entryOf);
+    }
+
+    /** Puts the key bytes at a depth in a range's words, and returns the depth after them. */
+    private static int fromHeads(long[] words, long[] heads, int from, int to, int depth) {
+        int shift = Byte.SIZE * depth;
+        for (int i = from; i < to; i++) {
+            long high = heads[2 * entry(words[i])] ^ Long.MIN_VALUE;
+            long low = heads[2 * entry(words[i]) + 1] ^ Long.MIN_VALUE;
+            long bytes = shift == 0 ? high : shift < Long.SIZE ? high << shift | low >>> -shift : low << shift;
+            words[i] = word(bytes ^ Long.MIN_VALUE, words[i]);
+        }
+        return depth + WORD_BYTES;
+    }
+
+    /** Likewise, and says whether any of the keys goes on. No key is a prefix of another. */
+    private boolean fromKeys(long[] words, int from, int to, int depth) {
         boolean longer = false;
         Slice key = new Slice();
         for (int i = from; i < to; i++) {
             key(entry(words[i]), key);
-            long word = 0;
-            for (int at = depth; at < depth + WORD_BYTES; at++) {
-                word = word << 8 | (at < key.length ? key.bytes[key.at + at] & 0xFF : 0);
-            }
-            words[i] = (word << INDEX_BITS | entry(words[i])) ^ Long.MIN_VALUE;
+            words[i] = word(Slice.head(key.bytes, key.at + depth, key.length - depth), words[i]);
             longer |= key.length > depth + WORD_BYTES;
         }
-        Arrays.sort(words, from, to);
         return longer;
     }
 }

@@ -1,6 +1,7 @@
 package dev.cairn.table.internal.load;
 
 import dev.cairn.codec.internal.KeyCodec;
+import dev.cairn.errors.CairnException;
 import dev.cairn.kv.internal.ClosedException;
 import dev.cairn.kv.internal.KvCursor;
 import dev.cairn.kv.internal.MergingCursor;
@@ -9,6 +10,7 @@ import dev.cairn.kv.internal.Scratch;
 import dev.cairn.kv.internal.Slice;
 import dev.cairn.table.BucketRange;
 import dev.cairn.table.internal.catalog.Edit;
+import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,12 +31,17 @@ public final class Stage implements AutoCloseable {
     private static final Edit.Kind[] KINDS = Edit.Kind.values();
 
     private final Scratch scratch;
-    private final SortBuffer buffer = new SortBuffer();
     private final long[] editsByBucket;
 
     /** Newest first. */
     private final List<Spill> spills = new ArrayList<>();
 
+    private SortBuffer buffer = new SortBuffer();
+
+    /** The edits before those in {@link #buffer}, until they are in a spill. Otherwise empty. */
+    private SortBuffer earlier = new SortBuffer();
+
+    private @Nullable Background<Spill> spilling;
     private int openCursors;
     private volatile boolean closed;
 
@@ -58,31 +65,55 @@ public final class Stage implements AutoCloseable {
         return Arrays.stream(editsByBucket, buckets.first(), buckets.end()).sum();
     }
 
+    /** Twice what is buffered, since as much again may be on its way to a file. */
     public long memory() {
-        return buffer.memory();
+        return 2 * buffer.memory();
     }
 
-    /** Sorts what is in memory out to a file. After a failure nothing is lost. */
-    public synchronized void spill(boolean keepMemory) {
+    /**
+     * Sorts what is in memory out to a file. After a failure nothing is lost.
+     *
+     * @param moreToCome whether to do so in the background, and keep the memory for further edits
+     */
+    public synchronized void spill(boolean moreToCome) {
         checkOpen();
-        if (!buffer.isEmpty()) {
-            spills.add(0, write(0, spill -> {
-                Slice key = new Slice();
-                Slice previous = new Slice();
-                Slice edit = new Slice();
-                for (int entry : buffer.sorted()) {
-                    if (buffer.key(entry, key).compareTo(previous) != 0) {
-                        spill.start(key);
-                        buffer.key(entry, previous);
-                    }
-                    spill.append(buffer.edit(entry, edit));
-                }
-            }));
+        settle();
+        SortBuffer full = buffer;
+        buffer = earlier;
+        earlier = full;
+        if (moreToCome && !full.isEmpty()) {
+            spilling = new Background<>(() -> write(full));
+        } else {
+            settle();
+            buffer.clear(false);
+            earlier.clear(false);
         }
-        buffer.clear(keepMemory);
+    }
+
+    /** Sees the earlier edits into a spill. If that fails they stay, and the next call tries again. */
+    private void settle() {
+        if (!earlier.isEmpty()) {
+            Background<Spill> started = spilling;
+            spilling = null;
+            spills.add(0, started != null ? started.join() : write(earlier));
+            earlier.clear(true);
+        }
         while (openCursors == 0 && spills.size() >= FAN_IN && spills.get(FAN_IN - 1).level == spills.get(0).level) {
             mergeNewest();
         }
+    }
+
+    private Spill write(SortBuffer edits) {
+        return write(0, spill -> {
+            Slice previous = new Slice();
+            edits.forEachSorted((key, edit) -> {
+                if (key.compareTo(previous) != 0) {
+                    spill.start(key);
+                    previous.set(key.bytes, key.at, key.length);
+                }
+                spill.append(edit);
+            });
+        });
     }
 
     private void mergeNewest() {
@@ -125,6 +156,7 @@ public final class Stage implements AutoCloseable {
     /** A key's edits, oldest first. */
     synchronized List<Edit> find(byte[] key) {
         checkOpen();
+        settle();
         List<Edit> edits = new ArrayList<>();
         for (int i = spills.size() - 1; i >= 0; i--) {
             KvCursor cursor = spills.get(i).cursor(key, Arrays.copyOf(key, key.length + 1), false);
@@ -199,7 +231,16 @@ public final class Stage implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
+        if (spilling != null) {
+            try {
+                spills.add(spilling.join());
+            } catch (CairnException e) {
+                System.getLogger(Stage.class.getName()).log(Level.DEBUG, "a spill that is not needed failed", e);
+            }
+            spilling = null;
+        }
         buffer.clear(false);
+        earlier.clear(false);
         Resources.closeAll(spills);
     }
 }
