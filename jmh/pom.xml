@@ -26,6 +26,26 @@
       <artifactId>rocksdbjni</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.lmdbjava</groupId>
+      <artifactId>lmdbjava</artifactId>
+      <version>0.9.3</version>
+    </dependency>
+    <dependency>
+      <groupId>org.xerial</groupId>
+      <artifactId>sqlite-jdbc</artifactId>
+      <version>3.54.1.0</version>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2-mvstore</artifactId>
+      <version>2.5.252</version>
+    </dependency>
+    <dependency>
+      <groupId>site.ycsb</groupId>
+      <artifactId>core</artifactId>
+      <version>0.17.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>
@@ -63,10 +83,10 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <systemPropertyVariables>
-            <!-- The tests time nothing, so they need not have the machine's one JMH lock. -->
-            <jmh.ignoreLock>true</jmh.ignoreLock>
-          </systemPropertyVariables>
+          <environmentVariables>
+            <!-- The tests time nothing, so their many short JVMs need neither the best compiler nor the machine's one JMH lock. -->
+            <JAVA_TOOL_OPTIONS>-XX:TieredStopAtLevel=1 -Djmh.ignoreLock=true</JAVA_TOOL_OPTIONS>
+          </environmentVariables>
         </configuration>
       </plugin>
       <plugin>

@@ -2,23 +2,24 @@ package dev.cairn.jmh;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.cairn.jmh.common.Orders;
+import dev.cairn.jmh.compare.Chart;
 import dev.cairn.jmh.compare.Comparison;
 import dev.cairn.jmh.compare.Outcome;
-import dev.cairn.jmh.compare.Peer;
 import dev.cairn.jmh.compare.Workload;
+import dev.cairn.jmh.engines.Peer;
 import dev.cairn.jmh.scenario.Scenario;
 import dev.cairn.kv.internal.Scratch;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import org.openjdk.jmh.runner.RunnerException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -38,12 +39,20 @@ public final class Main implements Callable<Integer> {
     @Nullable
     Path json;
 
+    @Option(names = "--chart", paramLabel = "FILE", description = "Also draws the ratios, as SVG.")
+    @Nullable
+    Path chart;
+
+    @Option(names = "--extras", description = "Other keys, rows and layouts, instead of the usual workloads.")
+    boolean extras;
+
     @Option(
             names = "--workload",
             split = ",",
             paramLabel = "NAME",
-            description = "Only these of: ${COMPLETION-CANDIDATES}.")
-    List<Workload> workloads = List.of(Workload.values());
+            completionCandidates = WorkloadNames.class,
+            description = "Only these, or those before a dot, of: ${COMPLETION-CANDIDATES}.")
+    List<String> workloads = List.of();
 
     @Option(
             names = "--peer",
@@ -88,7 +97,7 @@ public final class Main implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws IOException, InterruptedException, RunnerException {
+    public Integer call() throws IOException, InterruptedException {
         require(
                 rows == null || (rows > 0 && rows % Orders.ROWS_PER_TENANT == 0),
                 "--rows must be a positive multiple of 100");
@@ -104,13 +113,13 @@ public final class Main implements Callable<Integer> {
         if (!scenarios.isEmpty()) {
             return runScenarios(out) ? 0 : 1;
         }
-        compare(out);
-        return 0;
+        return compare(out) ? 0 : 1;
     }
 
     /** Runs them all, even after one has failed. */
     private boolean runScenarios(PrintWriter out) throws IOException, InterruptedException {
-        for (String option : List.of("--quick", "--json", "--workload", "--peer", "--turn-millis")) {
+        for (String option :
+                List.of("--quick", "--json", "--chart", "--extras", "--workload", "--peer", "--turn-millis")) {
             require(
                     !spec.commandLine().getParseResult().hasMatchedOption(option),
                     option + " does not apply to a scenario");
@@ -140,33 +149,57 @@ public final class Main implements Callable<Integer> {
         return Objects.requireNonNullElse(rounds, scenario.fullRounds());
     }
 
-    private void compare(PrintWriter out) throws IOException, RunnerException {
-        require(
-                json == null
-                        || (!Files.isDirectory(json)
-                                && Files.isDirectory(json.toAbsolutePath().resolveSibling("."))),
-                "--json must name a file in a directory that exists");
+    private boolean compare(PrintWriter out) throws IOException, InterruptedException {
+        requireWritable("--json", json);
+        requireWritable("--chart", chart);
+        workloads.forEach(name -> require(!Workload.named(name).isEmpty(), "there is no workload '" + name + "'"));
+        List<Workload> chosen = workloads.isEmpty()
+                ? Workload.ALL.stream()
+                        .filter(workload -> workload.isExtra() == extras)
+                        .toList()
+                : workloads.stream()
+                        .flatMap(name -> Workload.named(name).stream())
+                        .toList();
+        int measured = Objects.requireNonNullElse(rounds, quick ? 7 : 15);
         Comparison comparison = new Comparison(
                 Objects.requireNonNullElse(rows, COMPARED_ROWS),
-                peers.stream().distinct().toList(),
-                quick ? 4 : 5,
-                Objects.requireNonNullElse(rounds, quick ? 9 : 15),
-                Duration.ofMillis(Objects.requireNonNullElse(turnMillis, quick ? 250 : 1000)));
+                chosen.stream().map(Workload::toString).toList(),
+                peers,
+                Math.min(measured, quick ? 4 : 5),
+                measured,
+                Objects.requireNonNullElse(turnMillis, quick ? 200 : 500));
         out.printf(
                 Locale.ROOT,
                 "%,d rows; median (least to most) of %d interleaved rounds; ratio = peer's time / Cairn's%n%n",
                 comparison.rows(),
                 comparison.rounds());
         out.println(Outcome.HEADING);
-        List<Outcome> outcomes;
-        try (Scratch scratch = Scratch.in(directory)) {
-            outcomes = comparison.run(scratch.directory(), workloads, outcome -> out.println(outcome.line()));
-        }
+        List<Outcome> outcomes = new ArrayList<>();
+        boolean passed = comparison.run(
+                directory,
+                outcome -> {
+                    outcomes.add(outcome);
+                    out.println(outcome.line());
+                },
+                spec.commandLine().getErr()::println);
+        require(!passed || !outcomes.isEmpty(), "none of these peers takes part in these workloads");
         if (json != null) {
             new ObjectMapper()
                     .writerWithDefaultPrettyPrinter()
                     .writeValue(json.toFile(), outcomes.stream().map(Ratio::of).toList());
         }
+        if (chart != null) {
+            Files.writeString(chart, Chart.draw(outcomes));
+        }
+        return passed;
+    }
+
+    private void requireWritable(String option, @Nullable Path file) {
+        require(
+                file == null
+                        || (!Files.isDirectory(file)
+                                && Files.isDirectory(file.toAbsolutePath().resolveSibling("."))),
+                option + " must name a file in a directory that exists");
     }
 
     private void require(boolean condition, String message) {
@@ -178,10 +211,15 @@ public final class Main implements Callable<Integer> {
     /** An entry of the JSON file. */
     record Ratio(String workload, String peer, double ratio) {
         static Ratio of(Outcome outcome) {
-            return new Ratio(
-                    outcome.workload().toString(),
-                    outcome.peer().toString(),
-                    outcome.ratio().median());
+            return new Ratio(outcome.workload(), outcome.peer(), outcome.ratio().median());
+        }
+    }
+
+    /** For the help text. */
+    static final class WorkloadNames implements Iterable<String> {
+        @Override
+        public Iterator<String> iterator() {
+            return Workload.ALL.stream().map(Workload::toString).iterator();
         }
     }
 }

@@ -5,18 +5,27 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.cairn.jmh.common.Model;
 import dev.cairn.jmh.common.Orders;
 import dev.cairn.jmh.common.RawCodec;
 import dev.cairn.jmh.common.Spread;
 import dev.cairn.jmh.common.Summary;
 import dev.cairn.jmh.common.Tally;
+import dev.cairn.jmh.common.Variant;
 import dev.cairn.jmh.common.WrongAnswer;
+import dev.cairn.jmh.compare.Workload;
 import dev.cairn.jmh.scenario.Scenario;
-import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -41,22 +50,73 @@ class BenchmarksTest {
     }
 
     @Test
-    void comparesEveryWorkload() throws IOException {
+    void comparesEveryWorkload() throws Exception {
         Path json = directory.resolve("ratios.json");
-        int code = run("--quick", "--rows", "1000", "--rounds", "1", "--turn-millis", "1", "--json", json.toString());
+        Path chart = directory.resolve("ratios.svg");
+
+        int code = run("--rows=1000", "--rounds=1", "--turn-millis=1", "--json=" + json, "--chart=" + chart);
 
         assertThat(code).as(output.toString()).isZero();
         JsonNode ratios = new ObjectMapper().readTree(json.toFile());
-        assertThat(ratios.findValuesAsText("workload"))
-                .containsExactly(
-                        "snapshot.get", "snapshot.miss", "snapshot.multiget", "snapshot.scan100", "snapshot.fullscan");
-        assertThat(ratios.findValuesAsText("peer")).containsOnly("rocksdb");
-        assertThat(ratios.findValues("ratio")).hasSize(5).allMatch(JsonNode::isDouble);
+        List<String> expected = new ArrayList<>(List.of("live.put", "live.batch", "bulk.load"));
+        for (String setting : List.of("snapshot", "churned", "live")) {
+            Stream.of("get", "miss", "multiget", "scan100", "fullscan")
+                    .forEach(read -> expected.add(setting + "." + read));
+        }
+        assertThat(ratios.findValuesAsText("workload")).hasSameElementsAs(expected);
+        assertThat(ratios.findValuesAsText("peer"))
+                .containsOnly("rocksdb", "rocksdb-default", "lmdb", "sqlite", "mvstore");
+        assertThat(ratios.findValues("ratio")).hasSize(72).allMatch(JsonNode::isDouble);
+        int dots = DocumentBuilderFactory.newInstance()
+                .newDocumentBuilder()
+                .parse(chart.toFile())
+                .getElementsByTagName("circle")
+                .getLength();
+        assertThat(dots).as("one for each ratio, and the legend's").isEqualTo(72 + 5);
+    }
+
+    @Test
+    void comparesTheExtras() {
+        int code = run("--extras", "--rows=1000", "--rounds=1", "--turn-millis=1");
+
+        assertThat(code).as(output.toString()).isZero();
+        assertThat(output.toString())
+                .contains(Workload.ALL.stream()
+                        .filter(Workload::isExtra)
+                        .map(Workload::toString)
+                        .toList())
+                .doesNotContain("snapshot.");
+    }
+
+    @Test
+    void theModelIsWhatItsPublishesMake() {
+        Model model = Model.churned(2000);
+        Set<Integer> changed = new HashSet<>();
+        for (int publish = 0; publish < model.publishes(); publish++) {
+            Arrays.stream(model.changedBy(publish)).forEach(changed::add);
+        }
+
+        assertThat(IntStream.range(0, 2000).filter(row -> model.revision(row) != 0))
+                .hasSize(500)
+                .hasSameElementsAs(changed);
+        assertThat(changed)
+                .filteredOn(row -> model.revision(row) == Model.DELETED)
+                .hasSize(50);
     }
 
     @Test
     void comparesOnlyTheChosenWorkload() {
-        int code = run("--workload", "snapshot.miss", "--rows", "100", "--rounds", "1", "--turn-millis", "1");
+        int code = run(
+                "--workload",
+                "snapshot.miss",
+                "--peer",
+                "rocksdb",
+                "--rows",
+                "100",
+                "--rounds",
+                "1",
+                "--turn-millis",
+                "1");
 
         assertThat(code).as(output.toString()).isZero();
         assertThat(output.toString()).contains("snapshot.miss").doesNotContain("snapshot.get");
@@ -65,7 +125,8 @@ class BenchmarksTest {
     @ParameterizedTest
     @EnumSource
     void runsScenario(Scenario scenario) {
-        int code = run("--scenario", scenario.toString(), "--rows", "2000", "--rounds", "2");
+        int code = run(
+                "--scenario", scenario.toString(), "--rows", "2000", "--rounds", scenario == Scenario.DISK ? "1" : "2");
 
         assertThat(code).as(output.toString()).isZero();
         assertThat(output.toString()).contains("all answers right");
@@ -81,6 +142,7 @@ class BenchmarksTest {
                 "--rows 150",
                 "--rounds 0",
                 "--workload none",
+                "--workload bulk --peer lmdb",
                 "--scenario diff --json out",
                 "--scenario tiny --rows 100",
                 "--json no/such/folder"
@@ -108,7 +170,7 @@ class BenchmarksTest {
 
     @Test
     void rowsAreAbout130Bytes() {
-        RawCodec codec = new RawCodec();
+        RawCodec codec = new RawCodec(Variant.PLAIN);
         for (int row = 0; row < 4; row++) {
             assertThat(codec.key(row).length + codec.value(Orders.row(row, 0)).length)
                     .isBetween(128, 134);

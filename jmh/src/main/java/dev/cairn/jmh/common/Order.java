@@ -13,4 +13,5 @@ public record Order(
         double price,
         boolean gift,
         String customer,
-        String note) {}
+        String note)
+        implements Found {}

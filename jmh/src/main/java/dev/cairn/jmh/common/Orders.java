@@ -75,7 +75,7 @@ public final class Orders {
     }
 
     /** The number of the row that was read. Throws unless both of its fields agree on it. */
-    public static int rowOf(Summary found) {
+    public static int rowOf(Found found) {
         int row = (int) found.amount();
         if (!found.status().equals(status(row))) {
             throw new WrongAnswer("the status of row " + row, status(row), found.status());
@@ -84,15 +84,15 @@ public final class Orders {
     }
 
     /** The revision that was read. Throws unless it is one of this row. */
-    public static int revisionOf(int row, @Nullable Summary found) {
+    public static int revisionOf(int row, @Nullable Found found) {
         if (found == null || rowOf(found) != row) {
             throw new WrongAnswer("a get", "row " + row, found);
         }
         return (int) (found.amount() >>> 32);
     }
 
-    public static void check(int row, int revision, @Nullable Summary found) {
-        WrongAnswer.unlessEqual("a row's revision", revision, revisionOf(row, found));
+    public static void check(int row, int revision, @Nullable Found found) {
+        WrongAnswer.unlessEqual("a row's revision", revision, found == null ? Model.DELETED : revisionOf(row, found));
     }
 
     /** The row at a position of an order that visits each of so many rows once, far from the one before. */

@@ -1,5 +1,6 @@
 package dev.cairn.jmh.common;
 
+import dev.cairn.codec.Schema;
 import dev.cairn.codec.internal.KeyCodec;
 import dev.cairn.codec.internal.RecordShape;
 import dev.cairn.codec.internal.RowBytes;
@@ -10,58 +11,80 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** The keys and rows of the orders table as bytes, by the codec that Cairn itself uses. For one thread. */
 public final class RawCodec {
-    private static final int BUCKETS = 64;
+    public static final int BUCKETS = 64;
 
-    private final KeyCodec keys = new KeyCodec(Orders.TABLE, 1, Orders.SCHEMA, BUCKETS);
-    private final RowFormat format = new RowFormat(
-            1,
-            Orders.SCHEMA,
-            IntStream.rangeClosed(1, Orders.SCHEMA.columns().size()).boxed().toList());
-    private final RowDecoder<Summary> decoder = RowDecoder.records(
-            Orders.TABLE,
-            Map.of(format.id(), format),
-            RecordShape.of(Summary.class).names().stream()
-                    .map(name -> Selected.at(format, format.indexOf(name)))
-                    .toList(),
-            Summary.class);
-    private final RecordShape shape = RecordShape.of(Order.class);
+    /** Room for any key or value of any variant. */
+    public static final int LONGEST = 1024;
+
+    private final Variant variant;
+    private final KeyCodec keys;
+    private final RowFormat format;
+    private final RowDecoder<? extends Found> decoder;
     private final RowBytes bytes = new RowBytes();
 
-    public byte[] key(int tenant, long id) {
-        return keys.key(new Object[] {tenant, id}).bytes();
+    public RawCodec(Variant variant) {
+        this(variant, 1);
+    }
+
+    /** For rows that a store wrote, which start with the id that it gave their schema. */
+    public RawCodec(Variant variant, int schemaId) {
+        Schema schema = variant.schema();
+        RowFormat rows = new RowFormat(
+                schemaId,
+                schema,
+                IntStream.rangeClosed(1, schema.columns().size()).boxed().toList());
+        this.variant = variant;
+        this.keys = new KeyCodec(Orders.TABLE, 1, schema, BUCKETS);
+        this.format = rows;
+        this.decoder = RowDecoder.records(
+                Orders.TABLE,
+                Map.of(schemaId, rows),
+                RecordShape.of(variant.readAs()).names().stream()
+                        .map(name -> Selected.at(rows, rows.indexOf(name)))
+                        .toList(),
+                variant.readAs());
+    }
+
+    /** The bytes of a key, or of its first fields. */
+    public byte[] key(Object[] parts) {
+        return keys.prefix(parts);
     }
 
     public byte[] key(int row) {
-        return key(Orders.tenant(row), Orders.id(row));
+        return key(variant.key(row));
     }
 
-    public byte[] prefix(int tenant) {
-        return keys.prefix(new Object[] {tenant});
+    public byte[] key(Order order) {
+        return key(variant.key(order.tenant(), order.id()));
     }
 
     public byte[] value(Order order) {
-        @Nullable Object[] values = new Object[Orders.SCHEMA.columns().size()];
-        for (int i = 0; i < values.length; i++) {
-            values[i] = shape.get(order, i);
-        }
-        return format.encode(Orders.TABLE, values, 0);
+        return format.encode(Orders.TABLE, variant.values(order), 0);
     }
 
-    public Summary decode(byte[] value, int length) {
-        return decoder.decode(bytes.value(value, 0, length));
+    /** Whether {@link #decode} looks at the key. A peer that need not fetch it is spared that. */
+    public boolean needsKey() {
+        return variant == Variant.WHOLE;
+    }
+
+    public Found decode(byte[] key, byte[] value, int length) {
+        return decoder.decode(bytes.key(key, 0, key.length).value(value, 0, length));
     }
 
     /** The numbers of so many rows, which fill whole tenants, in the order of their keys. */
     public int[] inKeyOrder(int rows) {
         return IntStream.range(0, rows / Orders.ROWS_PER_TENANT)
                 .boxed()
-                .sorted(Comparator.comparing(this::prefix, Arrays::compareUnsigned))
+                .sorted(Comparator.comparing(tenant -> key(variant.prefix(tenant)), Arrays::compareUnsigned))
                 .flatMapToInt(tenant ->
                         IntStream.range(tenant * Orders.ROWS_PER_TENANT, (tenant + 1) * Orders.ROWS_PER_TENANT))
                 .toArray();
+    }
+
+    public static boolean startsWith(byte[] key, int length, byte[] prefix) {
+        return length >= prefix.length && Arrays.equals(key, 0, prefix.length, prefix, 0, prefix.length);
     }
 }

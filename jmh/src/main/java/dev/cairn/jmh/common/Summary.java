@@ -1,4 +1,4 @@
 package dev.cairn.jmh.common;
 
 /** The two fields of an {@link Order} that reads decode. */
-public record Summary(long amount, String status) {}
+public record Summary(long amount, String status) implements Found {}

@@ -6,14 +6,20 @@ import dev.cairn.table.Cursor;
 public final class Tally {
     private long count;
     private long sum;
+    private long revisions;
 
-    public void add(Summary found) {
+    public void add(Found found) {
+        add(Orders.rowOf(found), (int) (found.amount() >>> 32));
+    }
+
+    public void add(int row, int revision) {
         count++;
-        sum += Orders.rowOf(found);
+        sum += row;
+        revisions += revision;
     }
 
     /** Adds all that a cursor gives, and closes it. */
-    public Tally addAll(Cursor<Summary> cursor) {
+    public Tally addAll(Cursor<? extends Found> cursor) {
         try (cursor) {
             while (cursor.hasNext()) {
                 add(cursor.next());
@@ -22,9 +28,15 @@ public final class Tally {
         return this;
     }
 
-    /** Throws unless the count and the sum are those of so many consecutive rows. */
+    /** Throws unless the count and the sum are those of so many consecutive rows, of any revisions. */
     public void check(long first, long rows) {
         WrongAnswer.unlessEqual("the number of rows scanned", rows, count);
         WrongAnswer.unlessEqual("the sum of the rows scanned", rows * first + rows * (rows - 1) / 2, sum);
+    }
+
+    public void check(Tally expected) {
+        WrongAnswer.unlessEqual("the number of rows scanned", expected.count, count);
+        WrongAnswer.unlessEqual("the sum of the rows scanned", expected.sum, sum);
+        WrongAnswer.unlessEqual("the sum of their revisions", expected.revisions, revisions);
     }
 }

@@ -1,8 +1,13 @@
 package dev.cairn.jmh.compare;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.cairn.jmh.common.ChildJvm;
+import dev.cairn.jmh.engines.Peer;
+import dev.cairn.kv.internal.Scratch;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -15,48 +20,103 @@ import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
 /**
- * Times workloads on Cairn and its peers, all in this JVM. In a round, each contender has one turn.
+ * Times workloads on Cairn and its peers. A setting's contenders share one JVM, and in a round each has one turn.
  *
- * @param turn how long a contender runs before the next one does
+ * @param turnMillis how long a contender runs before the next one does
  */
-public record Comparison(int rows, List<Peer> peers, int warmUpRounds, int rounds, Duration turn) {
-    /** Builds the data in a directory, and tells a listener of each outcome as soon as it is known. */
-    public List<Outcome> run(Path directory, List<Workload> workloads, Consumer<Outcome> listener)
-            throws RunnerException {
-        List<Outcome> outcomes = new ArrayList<>();
-        try (Field field = Field.open(directory, rows, peers)) {
-            for (Workload workload : workloads) {
-                double[][] times = measure(workload, field.contenders().size());
+public record Comparison(
+        int rows, List<String> workloads, List<Peer> peers, int warmUpRounds, int rounds, int turnMillis) {
+    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final String OUTCOME = "outcome ";
+
+    /** Tells of each outcome as soon as it is known, and of all else that is printed. Says whether every answer was right. */
+    public boolean run(Path directory, Consumer<Outcome> outcomes, Consumer<String> messages)
+            throws IOException, InterruptedException {
+        boolean passed = true;
+        // MVStore keeps its pages on the heap.
+        String heap = (256 + 1536L * rows / (1 << 20)) + "m";
+        for (Setting setting : Setting.values()) {
+            if (workloads(setting).isEmpty() || peers(setting).isEmpty()) {
+                continue;
+            }
+            try (Scratch scratch = Scratch.in(directory)) {
+                passed &= new ChildJvm(
+                                List.of(),
+                                List.of("-Xms" + heap, "-Xmx" + heap, "-XX:+AlwaysPreTouch"),
+                                scratch.directory())
+                        .run(
+                                Comparison.class,
+                                List.of(
+                                        JSON.writeValueAsString(this),
+                                        setting.name(),
+                                        scratch.directory().toString()),
+                                line -> {
+                                    if (line.startsWith(OUTCOME)) {
+                                        outcomes.accept(parse(line.substring(OUTCOME.length())));
+                                    } else {
+                                        messages.accept(line);
+                                    }
+                                });
+            }
+        }
+        return passed;
+    }
+
+    private static Outcome parse(String json) {
+        try {
+            return JSON.readValue(json, Outcome.class);
+        } catch (JsonProcessingException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private List<Workload> workloads(Setting setting) {
+        return Workload.ALL.stream()
+                .filter(workload -> workload.setting == setting && workloads.contains(workload.toString()))
+                .toList();
+    }
+
+    private List<Peer> peers(Setting setting) {
+        return setting.peers().stream().filter(peers::contains).toList();
+    }
+
+    /** The entry point of a setting's JVM. */
+    public static void main(String[] args) throws IOException, RunnerException {
+        Comparison comparison = JSON.readValue(args[0], Comparison.class);
+        Setting setting = Setting.valueOf(args[1]);
+        List<Peer> peers = comparison.peers(setting);
+        try (Field field = Field.open(Path.of(args[2]), setting, comparison.rows, peers)) {
+            for (Workload workload : comparison.workloads(setting)) {
+                double[][] times = comparison.measure(workload.operation, 1 + field.peers.size());
                 for (int i = 0; i < peers.size(); i++) {
-                    Outcome outcome = Outcome.of(workload, peers.get(i), times[0], times[i + 1]);
-                    listener.accept(outcome);
-                    outcomes.add(outcome);
+                    System.out.println(OUTCOME
+                            + JSON.writeValueAsString(Outcome.of(workload, peers.get(i), times[0], times[i + 1])));
                 }
             }
         }
-        return outcomes;
     }
 
-    /** Nanoseconds for the workload's unit, by contender and then by round. */
-    private double[][] measure(Workload workload, int contenders) throws RunnerException {
-        TimeValue time = TimeValue.milliseconds(turn.toMillis());
+    /** Nanoseconds for the operation's unit, by contender and then by round. */
+    private double[][] measure(Operation operation, int contenders) throws RunnerException {
+        TimeValue time = TimeValue.milliseconds(turnMillis);
+        int measured = operation == Operation.LOAD ? (rounds + 2) / 3 : rounds;
         Runner runner = new Runner(new OptionsBuilder()
-                .include(Pattern.quote(Reads.class.getName() + "." + workload.method) + "$")
+                .include(Pattern.quote(operation.benchmarks.getName() + "." + operation) + "$")
                 .forks(0)
-                .mode(Mode.AverageTime)
+                .mode(operation == Operation.LOAD ? Mode.SingleShotTime : Mode.AverageTime)
                 .timeUnit(TimeUnit.NANOSECONDS)
-                .warmupIterations(warmUpRounds * contenders)
+                .warmupIterations((operation.isWholeTable() ? Math.min(1, warmUpRounds) : warmUpRounds) * contenders)
                 .warmupTime(time)
-                .measurementIterations(rounds * contenders)
+                .measurementIterations(measured * contenders)
                 .measurementTime(time)
                 .shouldFailOnError(true)
                 .verbosity(VerboseMode.SILENT)
                 .build());
         double[] turns = runner.runSingle().getBenchmarkResults().stream()
                 .flatMap(result -> result.getIterationResults().stream())
-                .mapToDouble(iteration -> iteration.getPrimaryResult().getScore() / workload.unitsPerCall(rows))
+                .mapToDouble(iteration -> iteration.getPrimaryResult().getScore() / operation.unitsPerCall(rows))
                 .toArray();
-        double[][] times = new double[contenders][rounds];
+        double[][] times = new double[contenders][measured];
         for (int i = 0; i < turns.length; i++) {
             times[i % contenders][i / contenders] = turns[i];
         }

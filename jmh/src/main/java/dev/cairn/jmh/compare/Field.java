@@ -2,43 +2,101 @@ package dev.cairn.jmh.compare;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.cairn.jmh.common.Model;
 import dev.cairn.jmh.common.Tally;
+import dev.cairn.jmh.common.Variant;
+import dev.cairn.jmh.engines.CairnLive;
+import dev.cairn.jmh.engines.CairnSnapshot;
+import dev.cairn.jmh.engines.Contender;
+import dev.cairn.jmh.engines.Peer;
+import dev.cairn.jmh.engines.Rocks;
 import dev.cairn.kv.internal.Resources;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The contenders of a comparison, Cairn first, loaded and warm. They serve all of its workloads and rounds. */
-record Field(int rows, List<Contender> contenders) implements AutoCloseable {
+/** The contenders of a setting, Cairn first, loaded and warm. They serve all of its workloads and rounds. */
+final class Field implements AutoCloseable {
     /** JMH constructs benchmarks itself and passes them only strings, so they find the field here. */
-    private static final AtomicReference<@Nullable Field> CURRENT = new AtomicReference<>();
+    private static volatile @Nullable Field current;
 
-    static Field open(Path directory, int rows, List<Peer> peers) {
-        List<Contender> contenders = new ArrayList<>();
-        return Resources.orClose(contenders, () -> {
-            contenders.add(new CairnSnapshot(directory.resolve("cairn"), rows));
-            peers.forEach(peer -> contenders.add(peer.open(directory.resolve(peer.toString()), rows)));
-            // One scan checks the load, and fills the contender's caches.
-            for (Contender contender : contenders) {
-                Tally tally = new Tally();
-                contender.scanAll(tally);
-                tally.check(0, rows);
+    final Path directory;
+    final Variant variant;
+    final Model model;
+    final List<Peer> peers;
+    final List<Contender> contenders = new ArrayList<>();
+
+    private final IdentityHashMap<Contender, int[]> written = new IdentityHashMap<>();
+
+    private Field(Path directory, Setting setting, int rows, List<Peer> peers) {
+        this.directory = directory;
+        this.variant = setting.variant;
+        this.model = setting == Setting.CHURNED ? Model.churned(rows) : Model.loaded(rows);
+        this.peers = peers;
+    }
+
+    static Field open(Path directory, Setting setting, int rows, List<Peer> peers) {
+        Field field = new Field(directory, setting, rows, peers);
+        current = field;
+        return setting == Setting.BULK ? field : Resources.orClose(List.of(field), () -> field.load(setting));
+    }
+
+    private Field load(Setting setting) {
+        Path store = CairnSnapshot.create(directory.resolve("cairn"), variant, model.rows());
+        if (setting == Setting.CHURNED) {
+            try (CairnLive writer = new CairnLive(store, variant)) {
+                writer.churn(model);
             }
-            Field field = new Field(rows, List.copyOf(contenders));
-            CURRENT.set(field);
-            return field;
-        });
+        }
+        contenders.add(
+                setting == Setting.LIVE || setting == Setting.LIVE_LINEAGE
+                        ? new CairnLive(store, variant)
+                        : new CairnSnapshot(store, variant));
+        for (Peer peer : peers) {
+            Path own = directory.resolve(peer.toString());
+            contenders.add(
+                    setting == Setting.CHURNED
+                            ? Rocks.onFilesOf(store, own, model.rows(), peer == Peer.ROCKSDB)
+                            : peer.open(own, variant, model.rows()));
+        }
+        // One scan checks the load, and fills the contender's caches.
+        for (Contender contender : contenders) {
+            Tally tally = new Tally();
+            contender.scanAll(tally);
+            tally.check(model.whole());
+        }
+        // Collecting what the loads left is no contender's work.
+        System.gc();
+        return this;
     }
 
     static Field current() {
-        return requireNonNull(CURRENT.get(), "these benchmarks are started by jmh/run");
+        return requireNonNull(current, "these benchmarks are started by jmh/run");
+    }
+
+    /** The revision of each row in a contender that is written to. Whoever writes keeps it up. */
+    int[] revisions(Contender contender) {
+        return written.computeIfAbsent(contender, unused -> new int[model.rows()]);
+    }
+
+    /** Checks by a scan that each contender holds what was written to it. */
+    void checkWrites() {
+        written.forEach((contender, revisions) -> {
+            Tally expected = new Tally();
+            for (int row = 0; row < revisions.length; row++) {
+                expected.add(row, revisions[row]);
+            }
+            Tally found = new Tally();
+            contender.scanAll(found);
+            found.check(expected);
+        });
     }
 
     @Override
     public void close() {
-        CURRENT.set(null);
         Resources.closeAll(contenders);
     }
 }

@@ -1,22 +1,23 @@
 package dev.cairn.jmh.compare;
 
 import dev.cairn.jmh.common.Spread;
+import dev.cairn.jmh.engines.Peer;
 
 /**
- * Cairn beside one peer on one workload. Times are in nanoseconds.
+ * Cairn beside one peer on one workload. Times are in nanoseconds for each {@code unit}.
  *
  * @param ratio the peer's time over Cairn's, taken within each round
  */
-public record Outcome(Workload workload, Peer peer, Spread cairnTime, Spread peerTime, Spread ratio) {
-    private static final String LINE = "%-18s %-12s %-28s %-8s %-28s %s";
+public record Outcome(String workload, String unit, String peer, Spread cairnTime, Spread peerTime, Spread ratio) {
+    private static final String LINE = "%-19s %-6s %-28s %-16s %-30s %s";
 
-    public static final String HEADING =
-            LINE.formatted("workload", "ns for each", "Cairn", "peer", "peer's time", "ratio");
+    public static final String HEADING = LINE.formatted("workload", "ns a", "Cairn", "peer", "peer's time", "ratio");
 
     static Outcome of(Workload workload, Peer peer, double[] cairnRounds, double[] peerRounds) {
         return new Outcome(
-                workload,
-                peer,
+                workload.toString(),
+                workload.operation.unit,
+                peer.toString(),
                 Spread.of(cairnRounds),
                 Spread.of(peerRounds),
                 Spread.ofRatios(peerRounds, cairnRounds));
@@ -24,6 +25,6 @@ public record Outcome(Workload workload, Peer peer, Spread cairnTime, Spread pee
 
     /** A line of the table under {@link #HEADING}. */
     public String line() {
-        return LINE.formatted(workload, workload.unit, cairnTime.show(0), peer, peerTime.show(0), ratio.show(1));
+        return LINE.formatted(workload, unit, cairnTime.show(0), peer, peerTime.show(0), ratio.show(2));
     }
 }

@@ -1,36 +1,37 @@
 package dev.cairn.jmh.compare;
 
-import dev.cairn.jmh.common.Orders;
-import java.util.Locale;
+import java.util.Arrays;
+import java.util.List;
 
-/** What is timed: a method of {@link Reads}, on the data in some state. */
-public enum Workload {
-    SNAPSHOT_GET("get", "get"),
-    SNAPSHOT_MISS("miss", "get"),
-    SNAPSHOT_MULTIGET("multiGet", "key"),
-    SNAPSHOT_SCAN100("scan100", "scan of " + Orders.ROWS_PER_TENANT),
-    SNAPSHOT_FULLSCAN("fullScan", "row");
+/** An operation in a setting, named as in {@code snapshot.get}. */
+public final class Workload {
+    /** In the order in which they run. */
+    public static final List<Workload> ALL = Arrays.stream(Setting.values())
+            .flatMap(setting -> setting.operations().stream().map(operation -> new Workload(setting, operation)))
+            .toList();
 
-    final String method;
+    final Setting setting;
+    final Operation operation;
 
-    /** What a reported time is for. */
-    final String unit;
-
-    Workload(String method, String unit) {
-        this.method = method;
-        this.unit = unit;
+    private Workload(Setting setting, Operation operation) {
+        this.setting = setting;
+        this.operation = operation;
     }
 
-    int unitsPerCall(int rows) {
-        return switch (this) {
-            case SNAPSHOT_GET, SNAPSHOT_MISS, SNAPSHOT_SCAN100 -> 1;
-            case SNAPSHOT_MULTIGET -> Reads.MULTI_GET_KEYS;
-            case SNAPSHOT_FULLSCAN -> rows;
-        };
+    /** The workload with a name, or all those of a setting. */
+    public static List<Workload> named(String name) {
+        return ALL.stream()
+                .filter(workload -> workload.toString().equals(name)
+                        || workload.setting.toString().equals(name))
+                .toList();
+    }
+
+    public boolean isExtra() {
+        return setting.isExtra();
     }
 
     @Override
     public String toString() {
-        return name().toLowerCase(Locale.ROOT).replace('_', '.');
+        return setting + "." + operation;
     }
 }

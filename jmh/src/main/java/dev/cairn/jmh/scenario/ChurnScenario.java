@@ -4,6 +4,7 @@ import dev.cairn.jmh.common.Order;
 import dev.cairn.jmh.common.Orders;
 import dev.cairn.jmh.common.RawCodec;
 import dev.cairn.jmh.common.Spread;
+import dev.cairn.jmh.common.Variant;
 import dev.cairn.jmh.common.WrongAnswer;
 import dev.cairn.table.Batch;
 import dev.cairn.table.CommitResult;
@@ -24,7 +25,7 @@ final class ChurnScenario {
         long loaded = job.storedBytes();
         int[] revisions = new int[job.rows()];
         double[] millis = new double[job.rounds()];
-        RawCodec codec = new RawCodec();
+        RawCodec codec = new RawCodec(Variant.PLAIN);
         SplittableRandom random = new SplittableRandom(1);
         long changed = 0;
         long dataFiles;

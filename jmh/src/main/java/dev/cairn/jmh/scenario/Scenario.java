@@ -1,6 +1,6 @@
 package dev.cairn.jmh.scenario;
 
-import java.io.BufferedReader;
+import dev.cairn.jmh.common.ChildJvm;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -16,7 +16,13 @@ public enum Scenario {
     HISTORY(1_000, 5_000, "1g"),
     CHURN(2_000_000, 500, "1g"),
     SWAP(2_000_000, 40, "1g"),
-    TINY(20_000, 2_000, "1g");
+    TINY(20_000, 2_000, "1g"),
+    THREADS(2_000_000, 15, "1g"),
+    SCALE(2_000_000, 21, "1g"),
+    ALLOCATION(200_000, 20, "1g"),
+    LATENCY(2_000_000, 25, "3g"),
+    DISK(2_000_000, 3, "3g"),
+    YCSB(200_000, 9, "1g");
 
     private static final int TINY_OPEN_FILES = 256;
 
@@ -46,33 +52,20 @@ public enum Scenario {
     /** Runs this in a new JVM, passes on the lines that it prints, and says whether it ended with all answers right. */
     public boolean fork(Path directory, int rows, int rounds, Consumer<String> lines)
             throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>();
-        if (this == TINY) {
-            // This lowers the hard limit too, up to which a JVM would raise its own.
-            command.addAll(List.of("sh", "-c", "ulimit -n " + TINY_OPEN_FILES + " && exec \"$@\"", "sh"));
+        // This lowers the hard limit too, up to which a JVM would raise its own.
+        List<String> launcher = this == TINY
+                ? List.of("sh", "-c", "ulimit -n " + TINY_OPEN_FILES + " && exec \"$@\"", "sh")
+                : List.of();
+        List<String> options = new ArrayList<>(List.of("-Xmx" + heap));
+        if (rows >= fullRows && (this == SWAP || compareTo(THREADS) >= 0)) {
+            // These time gets, which would otherwise pay for the first touch of each page of the heap.
+            options.addAll(List.of("-Xms" + heap, "-XX:+AlwaysPreTouch"));
         }
-        command.addAll(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx" + heap,
-                "-XX:+ExitOnOutOfMemoryError",
-                "-Djava.io.tmpdir=" + directory,
-                "-cp",
-                System.getProperty("java.class.path"),
-                Scenario.class.getName(),
-                name(),
-                directory.toString(),
-                Integer.toString(rows),
-                Integer.toString(rounds)));
-        Process child = new ProcessBuilder(command).redirectErrorStream(true).start();
-        Thread stop = new Thread(child::destroyForcibly);
-        Runtime.getRuntime().addShutdownHook(stop);
-        try (BufferedReader output = child.inputReader()) {
-            output.lines().forEach(lines);
-            return child.waitFor() == 0;
-        } finally {
-            child.destroyForcibly();
-            Runtime.getRuntime().removeShutdownHook(stop);
-        }
+        return new ChildJvm(launcher, options, directory)
+                .run(
+                        Scenario.class,
+                        List.of(name(), directory.toString(), Integer.toString(rows), Integer.toString(rounds)),
+                        lines);
     }
 
     /** The entry point of the JVM that {@link #fork} starts. */
@@ -88,6 +81,12 @@ public enum Scenario {
             case HISTORY -> HistoryScenario.run(job);
             case CHURN -> ChurnScenario.run(job);
             case SWAP -> SwapScenario.run(job);
+            case THREADS -> ThreadsScenario.run(job);
+            case SCALE -> ScaleScenario.run(job);
+            case ALLOCATION -> AllocationScenario.run(job);
+            case LATENCY -> LatencyScenario.run(job);
+            case DISK -> DiskScenario.run(job);
+            case YCSB -> YcsbScenario.run(job);
             case TINY -> TinyScenario.run(job);
         }
         Report.figure("all answers right, after", "%.1f s", Report.secondsSince(start));

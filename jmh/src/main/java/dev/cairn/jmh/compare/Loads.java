@@ -1,0 +1,54 @@
+package dev.cairn.jmh.compare;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cairn.Cairn;
+import dev.cairn.jmh.common.Orders;
+import dev.cairn.jmh.common.Tally;
+import dev.cairn.jmh.engines.CairnSnapshot;
+import dev.cairn.jmh.engines.Contender;
+import dev.cairn.jmh.engines.Peer;
+import dev.cairn.jmh.engines.Rocks;
+import dev.cairn.kv.internal.LocalFiles;
+import dev.cairn.table.Store;
+import dev.cairn.table.StoreOptions;
+import dev.cairn.table.TableOptions;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Level;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
+
+/** The timed load: from an empty directory to unsorted rows that are sorted, durable and open for reading. One load is a turn. */
+@State(Scope.Thread)
+public class Loads {
+    private final Field field = Field.current();
+    private final Path directory = field.directory.resolve("load");
+    private @Nullable Contender loaded;
+    private int turns;
+
+    @Benchmark
+    public void load() {
+        int turn = turns++ % (1 + field.peers.size());
+        if (turn > 0) {
+            loaded = Rocks.bulkLoad(directory, field.model.rows(), field.peers.get(turn - 1) == Peer.ROCKSDB);
+            return;
+        }
+        try (Store store = Cairn.createStore(directory.toString(), StoreOptions.defaults())) {
+            Orders.load(store, field.model.rows(), TableOptions.defaults());
+        }
+        loaded = new CairnSnapshot(directory, field.variant);
+    }
+
+    @TearDown(Level.Iteration)
+    public void check() {
+        try (Contender contender = requireNonNull(loaded)) {
+            Tally tally = new Tally();
+            contender.scanAll(tally);
+            tally.check(field.model.whole());
+        }
+        LocalFiles.delete(directory);
+    }
+}

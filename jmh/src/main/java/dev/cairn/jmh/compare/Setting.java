@@ -1,0 +1,65 @@
+package dev.cairn.jmh.compare;
+
+import static dev.cairn.jmh.compare.Operation.BATCH;
+import static dev.cairn.jmh.compare.Operation.FULLSCAN;
+import static dev.cairn.jmh.compare.Operation.GET;
+import static dev.cairn.jmh.compare.Operation.LOAD;
+import static dev.cairn.jmh.compare.Operation.MISS;
+import static dev.cairn.jmh.compare.Operation.MULTIGET;
+import static dev.cairn.jmh.compare.Operation.ORDERED;
+import static dev.cairn.jmh.compare.Operation.PUT;
+import static dev.cairn.jmh.compare.Operation.SCAN100;
+import static dev.cairn.jmh.compare.Operation.ZIPFIAN;
+
+import dev.cairn.jmh.common.Variant;
+import dev.cairn.jmh.engines.Peer;
+import java.util.List;
+import java.util.Locale;
+
+/** The data in one state, and what is timed on it. Each setting has a JVM of its own. */
+enum Setting {
+    SNAPSHOT(Variant.PLAIN),
+    CHURNED(Variant.PLAIN),
+    LIVE(Variant.PLAIN),
+    BULK(Variant.PLAIN),
+    ACCESS(Variant.PLAIN),
+    WHOLE(Variant.WHOLE),
+    STRINGS(Variant.STRINGS),
+    WIDE(Variant.WIDE),
+    SIZE(Variant.SIZE),
+    LINEAGE(Variant.LINEAGE),
+    LIVE_LINEAGE(Variant.LINEAGE);
+
+    final Variant variant;
+
+    Setting(Variant variant) {
+        this.variant = variant;
+    }
+
+    /** Whether it is left out unless it is asked for. */
+    boolean isExtra() {
+        return compareTo(BULK) > 0;
+    }
+
+    List<Operation> operations() {
+        return switch (this) {
+            case SNAPSHOT, CHURNED -> List.of(GET, MISS, MULTIGET, SCAN100, FULLSCAN);
+            case LIVE -> List.of(GET, MISS, MULTIGET, SCAN100, FULLSCAN, PUT, BATCH);
+            case BULK -> List.of(LOAD);
+            case ACCESS -> List.of(ZIPFIAN, ORDERED);
+            case WHOLE, STRINGS, WIDE, SIZE, LINEAGE -> List.of(GET, SCAN100);
+            case LIVE_LINEAGE -> List.of(PUT, BATCH);
+        };
+    }
+
+    List<Peer> peers() {
+        return this == SNAPSHOT || this == LIVE
+                ? List.of(Peer.values())
+                : isExtra() ? List.of(Peer.ROCKSDB) : List.of(Peer.ROCKSDB, Peer.ROCKSDB_DEFAULT);
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+}

@@ -1,0 +1,62 @@
+package dev.cairn.jmh.engines;
+
+import dev.cairn.Cairn;
+import dev.cairn.jmh.common.Model;
+import dev.cairn.jmh.common.Order;
+import dev.cairn.jmh.common.Orders;
+import dev.cairn.jmh.common.Variant;
+import dev.cairn.jmh.common.WrongAnswer;
+import dev.cairn.table.Batch;
+import dev.cairn.table.StoreWriter;
+import dev.cairn.table.Table;
+import java.nio.file.Path;
+import java.util.List;
+
+/** A writer with default options, which has resumed from a store's newest version. */
+public final class CairnLive extends CairnReads implements Contender.Writable {
+    private final StoreWriter writer;
+    private final Table<Order> orders;
+
+    public CairnLive(Path store, Variant variant) {
+        this(Cairn.open(store.toString()), variant);
+    }
+
+    private CairnLive(StoreWriter writer, Variant variant) {
+        super(variant.read(writer));
+        this.writer = writer;
+        this.orders = writer.table(Orders.TABLE, Order.class);
+    }
+
+    @Override
+    public void put(Order order) {
+        orders.put(order);
+    }
+
+    @Override
+    public void putAll(List<Order> rows) {
+        Batch batch = writer.batch();
+        for (Order order : rows) {
+            batch.put(orders, order);
+        }
+        WrongAnswer.unlessEqual("whether a batch applied", true, batch.apply());
+    }
+
+    /** Makes a model's publishes. */
+    public void churn(Model model) {
+        for (int publish = 0; publish < model.publishes(); publish++) {
+            for (int row : model.changedBy(publish)) {
+                if (model.revision(row) == Model.DELETED) {
+                    orders.delete(Orders.key(orders, row));
+                } else {
+                    orders.put(Orders.row(row, model.revision(row)));
+                }
+            }
+            writer.publish();
+        }
+    }
+
+    @Override
+    public void close() {
+        writer.close();
+    }
+}

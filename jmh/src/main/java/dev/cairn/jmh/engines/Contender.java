@@ -1,0 +1,44 @@
+package dev.cairn.jmh.engines;
+
+import dev.cairn.jmh.common.Found;
+import dev.cairn.jmh.common.Order;
+import dev.cairn.jmh.common.Tally;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** An engine that holds the orders table. Each call encodes its keys from their parts, and decodes what it finds. For one thread. */
+public interface Contender extends AutoCloseable {
+    @Nullable
+    Found get(Object[] key);
+
+    /** Leaves the rows in {@code found}, in the order of their keys. An engine with no such call gets them one by one. */
+    default void multiGet(Object[][] keys, @Nullable Found[] found) {
+        for (int i = 0; i < keys.length; i++) {
+            found[i] = get(keys[i]);
+        }
+    }
+
+    /** Reads up to so many of the rows under a key prefix. */
+    void scan(Object[] prefix, int limit, Tally tally);
+
+    /** Reads every row, bucket by bucket. */
+    void scanAll(Tally tally);
+
+    @Override
+    void close();
+
+    /** A contender that takes writes, none of which it syncs. */
+    interface Writable extends Contender {
+        void put(Order order);
+
+        /** Writes all or none. */
+        void putAll(List<Order> orders);
+    }
+
+    /** A contender that can merge the buckets. */
+    interface Ordered extends Contender {
+        /** Reads every row in key order. */
+        void scanInOrder(Consumer<Found> action);
+    }
+}

@@ -1,0 +1,58 @@
+package dev.cairn.jmh.engines;
+
+import dev.cairn.kv.internal.Resources;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.BloomFilter;
+import org.rocksdb.CompressionType;
+import org.rocksdb.DataBlockIndexType;
+import org.rocksdb.HyperClockCache;
+import org.rocksdb.Options;
+import org.rocksdb.RocksDB;
+
+/** The options of a plain RocksDB, and the native objects that go with it. */
+public final class RocksSettings implements AutoCloseable {
+    static {
+        RocksDB.loadLibrary();
+    }
+
+    private final Deque<AutoCloseable> owned = new ArrayDeque<>();
+    private final Options options = own(new Options()).setCreateIfMissing(true);
+
+    private RocksSettings() {}
+
+    public static RocksSettings defaults() {
+        return new RocksSettings();
+    }
+
+    /** For the fastest reads: uncompressed, with Bloom filters, a hash index in each block, and room to cache every block. */
+    public static RocksSettings tuned(long cacheBytes) {
+        RocksSettings settings = new RocksSettings();
+        settings.options
+                .setCompressionType(CompressionType.NO_COMPRESSION)
+                .setMemtablePrefixBloomSizeRatio(0.1)
+                .setMemtableWholeKeyFiltering(true)
+                .setTableFormatConfig(new BlockBasedTableConfig()
+                        .setBlockCache(settings.own(new HyperClockCache(Math.max(64 << 20, cacheBytes), 0, -1, false)))
+                        .setFilterPolicy(settings.own(new BloomFilter(10)))
+                        .setDataBlockIndexType(DataBlockIndexType.kDataBlockBinaryAndHash)
+                        .setBlockRestartInterval(1));
+        return settings;
+    }
+
+    public Options options() {
+        return options;
+    }
+
+    /** Closes a resource with these settings, the last one first. */
+    public <T extends AutoCloseable> T own(T resource) {
+        owned.push(resource);
+        return resource;
+    }
+
+    @Override
+    public void close() {
+        Resources.closeAll(owned);
+    }
+}
