@@ -114,6 +114,7 @@ final class YcsbScenario {
 
         /** YCSB's own check only counts faults, and takes longer than the read that it checks. */
         @Override
+        @SuppressWarnings("NonApiType")
         protected void verifyRow(String key, HashMap<String, ByteIterator> cells) {}
     }
 }
