@@ -9,9 +9,8 @@ import dev.cairn.codec.Schema;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Clock;
 import java.time.Instant;
-import java.time.ZoneId;
+import java.time.InstantSource;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.function.Consumer;
@@ -62,26 +61,12 @@ abstract class VersionsFixture {
     }
 
     StoreOptions options() {
+        InstantSource time = () -> now;
         return StoreOptions.defaults()
                 .buckets(4)
                 .shards(2)
                 .temporaryDirectory(temporary)
-                .clock(new Clock() {
-                    @Override
-                    public Instant instant() {
-                        return now;
-                    }
-
-                    @Override
-                    public ZoneId getZone() {
-                        return ZoneOffset.UTC;
-                    }
-
-                    @Override
-                    public Clock withZone(ZoneId zone) {
-                        throw new UnsupportedOperationException();
-                    }
-                });
+                .clock(time.withZone(ZoneOffset.UTC));
     }
 
     StoreWriter writer() {

@@ -10,8 +10,15 @@ public interface KvReader {
     /** Copies a key's value into {@code value}, which owns its array, and says whether there is one. */
     boolean get(byte[] key, Slice value);
 
-    /** Shows {@code found} the value of each key that has one, in any order. */
-    void multiGet(byte[][] keys, Found found);
+    /** Shows {@code found} the value of each key that has one, in any order. By default it gets one after another. */
+    default void multiGet(byte[][] keys, Found found) {
+        Slice value = new Slice();
+        for (int i = 0; i < keys.length; i++) {
+            if (get(keys[i], value)) {
+                found.accept(i, value);
+            }
+        }
+    }
 
     /** The entries from {@code lower} up to but without {@code upper}, as they are now. It gives no tombstones. */
     KvCursor cursor(byte[] lower, byte[] upper, boolean reverse);

@@ -69,16 +69,6 @@ final class RowCache {
             }
 
             @Override
-            public void multiGet(byte[][] keys, Found found) {
-                Slice value = new Slice();
-                for (int i = 0; i < keys.length; i++) {
-                    if (get(keys[i], value)) {
-                        found.accept(i, value);
-                    }
-                }
-            }
-
-            @Override
             public KvCursor cursor(byte[] lower, byte[] upper, boolean reverse) {
                 return stored.cursor(lower, upper, reverse);
             }

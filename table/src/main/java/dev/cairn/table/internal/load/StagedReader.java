@@ -30,16 +30,6 @@ public record StagedReader(Stage stage, Fold fold, KvReader base, long epoch) im
     }
 
     @Override
-    public void multiGet(byte[][] keys, Found found) {
-        Slice value = new Slice();
-        for (int i = 0; i < keys.length; i++) {
-            if (get(keys[i], value)) {
-                found.accept(i, value);
-            }
-        }
-    }
-
-    @Override
     public KvCursor cursor(byte[] lower, byte[] upper, boolean reverse) {
         Stage.Merged merged = stage.open(lower, upper, reverse, base.cursor(lower, upper, reverse));
         return new KvCursor() {
