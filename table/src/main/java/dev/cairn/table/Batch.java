@@ -6,6 +6,7 @@ import dev.cairn.codec.Row;
 /**
  * Writes and conditions, over any tables of one shard, that apply wholly or not at all. They take effect in order, so a
  * condition sees the writes before it. Rows are validated and copied when added. For one thread; it needs no closing.
+ * Only Cairn implements this interface.
  */
 public interface Batch {
     /** Writes a row, as {@link Table#put} does. */

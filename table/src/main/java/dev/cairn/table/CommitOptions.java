@@ -69,6 +69,17 @@ public final class CommitOptions {
         return Optional.ofNullable(state.commitId);
     }
 
+    /**
+     * The version that the caller started from, or 0 for none. A change set reads that version, and fails if a table that it
+     * uses has changed since. Any other commit fails unless that version is the branch's head.
+     */
+    public CommitOptions expect(long version) {
+        if (version < 0) {
+            throw new InvalidInputException("the expected version must be 0 or more, found " + version);
+        }
+        return new CommitOptions(state.with(s -> s.expect = OptionalLong.of(version)));
+    }
+
     public OptionalLong expect() {
         return state.expect;
     }
@@ -98,16 +109,5 @@ public final class CommitOptions {
 
     public Map<String, String> inputs() {
         return state.inputs;
-    }
-
-    /**
-     * The version that the caller started from, or 0 for none. A change set reads that version, and fails if a table that it
-     * uses has changed since. Any other commit fails unless that version is the branch's head.
-     */
-    public CommitOptions expect(long version) {
-        if (version < 0) {
-            throw new InvalidInputException("the expected version must be 0 or more, found " + version);
-        }
-        return new CommitOptions(state.with(s -> s.expect = OptionalLong.of(version)));
     }
 }

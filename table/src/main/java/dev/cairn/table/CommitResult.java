@@ -9,7 +9,7 @@ import java.util.Optional;
  * @param counts the rows changed, where that is known exactly
  */
 public record CommitResult(Outcome outcome, long version, Optional<ChangeCounts> counts) {
-    /** Whether there is a new version. */
+    /** Whether there is a new version. Immutable. */
     public enum Outcome {
         CREATED,
         UNCHANGED

@@ -4,7 +4,8 @@ import dev.cairn.codec.Row;
 import dev.cairn.codec.Schema;
 
 /**
- * The rows that differ between two versions of a table. Immutable, and it needs no closing.
+ * The rows that differ between two versions of a table. Immutable, and it needs no closing. Only Cairn implements this
+ * interface.
  *
  * <p>Rows are compared, and shown, under the columns of the version that the diff leads to, each as wide as either side
  * needs. So a schema change alone changes no row, and neither does expiry.

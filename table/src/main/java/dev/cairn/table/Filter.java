@@ -11,22 +11,27 @@ import java.util.List;
  * interface.
  */
 public interface Filter extends Serializable {
+    /** The column equals the value. */
     static Filter equal(String column, Object value) {
         return new Condition.Compare(column, Condition.Operator.EQUAL, value);
     }
 
+    /** The column is below the value. */
     static Filter lessThan(String column, Object value) {
         return new Condition.Compare(column, Condition.Operator.LESS, value);
     }
 
+    /** The column is below the value, or equals it. */
     static Filter atMost(String column, Object value) {
         return greaterThan(column, value).not();
     }
 
+    /** The column is above the value. */
     static Filter greaterThan(String column, Object value) {
         return new Condition.Compare(column, Condition.Operator.GREATER, value);
     }
 
+    /** The column is above the value, or equals it. */
     static Filter atLeast(String column, Object value) {
         return lessThan(column, value).not();
     }

@@ -3,8 +3,8 @@ package dev.cairn.table;
 import java.time.Duration;
 
 /**
- * Reads a whole version, with no native code and no need for write access. Safe for any number of threads. Whoever opened it
- * closes it, which also ends its views and cursors.
+ * Reads a whole version, with no native code and no need for write access. Safe for any number of threads. Whoever
+ * opened it closes it, which also ends its views and cursors. Only Cairn implements this interface.
  *
  * <p>Each call on one of its tables reads the version that is current at that moment. To read one version through several
  * calls, take a {@link #view}.

@@ -18,7 +18,7 @@ public record MergeResult(
         conflicts = List.copyOf(conflicts);
     }
 
-    /** What the merge came to. */
+    /** What the merge came to. Immutable. */
     public enum Outcome {
         /** The target already holds the source. */
         UP_TO_DATE,
@@ -30,6 +30,6 @@ public record MergeResult(
         CONFLICTS
     }
 
-    /** A row that both sides changed. An empty state is an absent row. */
+    /** A row that both sides changed. An empty state is an absent row. Immutable. */
     public record Conflict(String table, Key key, Optional<Row> base, Optional<Row> source, Optional<Row> target) {}
 }

@@ -4,7 +4,8 @@ import java.util.List;
 
 /**
  * Changes to branches and tags, which apply together or not at all. Valid only inside {@link Store#editRefs}, on that
- * thread; it needs no closing. Branches and tags share one namespace, and no name is all digits.
+ * thread; it needs no closing. Branches and tags share one namespace, and no name is all digits. Only Cairn implements
+ * this interface.
  */
 public interface RefEditor {
     /** The branches, with the changes so far. */

@@ -9,7 +9,7 @@ import java.util.stream.StreamSupport;
 
 /**
  * Items that are read as they are asked for, from one consistent state. For one thread. The caller closes it, which
- * reaching its end also does.
+ * reaching its end also does. Only Cairn implements this interface.
  */
 public interface Results<T> extends Iterator<T>, AutoCloseable {
     /** The remaining items. Closing the stream closes this. */

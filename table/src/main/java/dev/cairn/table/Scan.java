@@ -41,7 +41,7 @@ public final class Scan {
         long limit = Long.MAX_VALUE;
     }
 
-    /** One end of a scan. If it is inclusive, every key that starts with its parts is inside. */
+    /** One end of a scan. If it is inclusive, every key that starts with its parts is inside. Immutable. */
     public record Bound(List<Object> parts, boolean inclusive) {}
 
     private static final Scan ALL = new Scan(new State());

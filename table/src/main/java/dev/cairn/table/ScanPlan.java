@@ -4,8 +4,9 @@ import java.io.Serializable;
 import java.util.List;
 
 /**
- * A read of one fixed version, or of the diff of two, for an engine that spreads it over processes. Immutable, safe for any
- * number of threads, and it needs no closing. Its serialized form is only for processes that run the same release.
+ * A read of one fixed version, or of the diff of two, for an engine that spreads it over processes. Immutable, safe for
+ * any number of threads, and it needs no closing. Its serialized form is only for processes that run the same release.
+ * Only Cairn implements this interface.
  *
  * <p>The plan holds no lease of its own. Keep the views that it came from open until its last split has been read: cleanup
  * then leaves its files alone, even if it retires the version meanwhile.
@@ -23,7 +24,10 @@ public interface ScanPlan<T> extends Serializable {
      */
     List<Split<T>> splits(long bytes);
 
-    /** A part of a plan, to be read in any process that reaches the store. Immutable, and it needs no closing. */
+    /**
+     * A part of a plan, to be read in any process that reaches the store. Immutable, and it needs no closing. Only
+     * Cairn implements this interface.
+     */
     interface Split<T> extends Serializable {
         /** The buckets that it reads. */
         BucketRange buckets();

@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
  * committer. Cleanup keeps it while a retained version uses it, or while its writer's claim stands and no later snapshot of
  * the shard is committed.
  *
+ * <p>Its serialized form is only for processes that run the same release.
+ *
  * @param id its name for {@code Cairn.readShard}
  * @param bytes the size of its files
  * @param progress the shard's marker from {@link Batch#progress}, if it has one

@@ -6,7 +6,7 @@ import dev.cairn.codec.Row;
 /**
  * A table in a change set, for that change set's thread. It ends with the change set, and needs no closing. A row is
  * validated and copied when it is staged. As in a live {@link Table}, columns that a row does not name keep their
- * values. A new row gets its lineage id at the commit.
+ * values. A new row gets its lineage id at the commit. Only Cairn implements this interface.
  */
 public interface StagedTable<T> extends TableReader<T> {
     /** Stages a row, to meet the table's as the {@link WriteMode} says. */

@@ -11,8 +11,8 @@ import java.util.stream.Stream;
 
 /**
  * A store's history, and the changes that need no live table. It holds no claim and opens no database. Safe for any
- * number of threads. Whoever opened it closes it, which also ends its views and change sets. One from
- * {@link StoreWriter#store} closes with its writer, and not before.
+ * number of threads. Whoever opened it closes it, which also ends its views and change sets. One from {@link
+ * StoreWriter#store} closes with its writer, and not before. Only Cairn implements this interface.
  *
  * <p>A change to a shard that a writer has claimed is refused with a {@link ConflictException}, unless it takes over or
  * comes through that writer's own {@link StoreWriter#store}.

@@ -7,6 +7,7 @@ import dev.cairn.kv.internal.Scratch;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.util.Optional;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,9 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class StoreOptions {
     private static final class State extends Settings<State> {
-        @Nullable
-        Integer buckets;
-
+        OptionalInt buckets = OptionalInt.empty();
         int shards = 1;
         Clock clock = Clock.systemUTC();
         Path temporaryDirectory = Scratch.systemDirectory();
@@ -42,8 +41,16 @@ public final class StoreOptions {
         return new StoreOptions(new State());
     }
 
-    public Optional<Integer> buckets() {
-        return Optional.ofNullable(state.buckets);
+    /**
+     * The bucket count of a new store: 1 to 32,768, and 64 by default. It never changes, and opening a store with
+     * another count is refused.
+     */
+    public StoreOptions buckets(int buckets) {
+        return new StoreOptions(state.with(s -> s.buckets = OptionalInt.of(buckets)));
+    }
+
+    public OptionalInt buckets() {
+        return state.buckets;
     }
 
     /** The number of shards of a new store; 1 by default. {@link Store#rescale} changes that of an existing one. */
@@ -135,13 +142,5 @@ public final class StoreOptions {
 
     public boolean leases() {
         return state.leases;
-    }
-
-    /**
-     * The bucket count of a new store: 1 to 32,768, and 64 by default. It never changes, and opening a store with
-     * another count is refused.
-     */
-    public StoreOptions buckets(int buckets) {
-        return new StoreOptions(state.with(s -> s.buckets = buckets));
     }
 }

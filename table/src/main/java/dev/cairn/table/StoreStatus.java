@@ -14,10 +14,10 @@ public record StoreStatus(int buckets, long retainedVersions, long bytes, List<W
         readers = List.copyOf(readers);
     }
 
-    /** A standing claim on a shard. Its writer may have crashed. */
+    /** A standing claim on a shard. Its writer may have crashed. Immutable. */
     public record Writer(String branch, BucketRange buckets, long epoch, String description) {}
 
-    /** A reader's lease. */
+    /** A reader's lease. Immutable. */
     public record Reader(List<Long> versions, Instant expires, String description) {
         public Reader {
             versions = List.copyOf(versions);

@@ -12,7 +12,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The owner of some shards of a branch, with their live tables. Safe for any number of threads. Whoever opened it closes it.
+ * The owner of some shards of a branch, with their live tables. Safe for any number of threads. Whoever opened it
+ * closes it. Only Cairn implements this interface.
  *
  * <p>After a {@link FencedException}, or a {@link StorageException} from a write, every write fails until the writer is
  * reopened. No acknowledged write is lost by that.

@@ -3,14 +3,13 @@ package dev.cairn.table;
 import dev.cairn.codec.Key;
 import dev.cairn.codec.Row;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /**
  * A live table. Safe for any number of threads, and valid until its writer is closed; it needs no closing itself. A
  * write that has returned survives the death of the process, and with {@link #synced} that of the machine. Each write
- * to a key is atomic.
+ * to a key is atomic. Only Cairn implements this interface.
  *
  * <p>A write sets the columns that its row names. Any others keep their values or, in a new row, get their default or
  * null. So code that predates a column never erases it.
@@ -19,11 +18,8 @@ public interface Table<T> extends TableReader<T> {
     /** Inserts the row, or sets the columns that it names in the row with its key. */
     void put(T row);
 
-    /** Deletes a row, if there is one. */
+    /** Deletes a row, if there is one. A {@link Batch} deletes several at once. */
     void delete(Key key);
-
-    /** Deletes all of the keys, which must be in one shard, or none. */
-    void deleteAll(Collection<Key> keys);
 
     /** Writes the row unless its key exists, and says whether it did. */
     boolean putIfAbsent(T row);

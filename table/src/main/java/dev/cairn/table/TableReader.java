@@ -10,7 +10,7 @@ import java.util.Optional;
 
 /**
  * Reads one table, live or published. Safe for any number of threads, unless it comes from a {@link ChangeSet}. It is
- * valid until what it came from is closed, and needs no closing itself.
+ * valid until what it came from is closed, and needs no closing itself. Only Cairn implements this interface.
  *
  * <p>A handle follows its table and columns through renames. If a column that it names is dropped, or outgrows its
  * record's component, its calls throw {@link InvalidInputException}. So does a key whose bucket this reader does not

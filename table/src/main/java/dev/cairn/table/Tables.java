@@ -5,7 +5,7 @@ import java.util.List;
 
 /**
  * Something that has tables to read: a writer, a reader or a view. It says itself which threads may use it, and who
- * closes it. Its table handles are cheap and need no closing.
+ * closes it. Its table handles are cheap and need no closing. Only Cairn implements this interface.
  */
 public interface Tables {
     /** In name order. */

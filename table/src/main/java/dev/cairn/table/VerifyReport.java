@@ -8,7 +8,7 @@ public record VerifyReport(long versions, long files, long bytes, List<Problem> 
         problems = List.copyOf(problems);
     }
 
-    /** A damaged file, and the retained versions that use it. */
+    /** A damaged file, and the retained versions that use it. Immutable. */
     public record Problem(String file, String message, List<Long> versions) {
         public Problem {
             versions = List.copyOf(versions);

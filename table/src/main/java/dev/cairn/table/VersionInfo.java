@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** What a version records about itself. Immutable, with equality by value. */
+/** What a version records about itself. Immutable, with equality by value. Only Cairn implements this interface. */
 public interface VersionInfo {
     /** Its number, which no other version of the store ever has. */
     long number();
@@ -26,10 +26,13 @@ public interface VersionInfo {
     /** The id from {@link CommitOptions#commitId(String)}, or a generated one. */
     String commitId();
 
+    /** From {@link CommitOptions#message(String)}, or empty. */
     String message();
 
+    /** From {@link CommitOptions#producer(String)}, or empty. */
     String producer();
 
+    /** From {@link CommitOptions#inputs(Map)}. */
     Map<String, String> inputs();
 
     /** The rows that it changed, where that is known exactly. */
@@ -42,13 +45,13 @@ public interface VersionInfo {
     List<ShardInfo> shards();
 
     /**
-     * A table of a version.
+     * A table of a version. Immutable.
      *
      * @param rows the number of rows, where that is known exactly
      * @param changedVersion the version that last changed its rows
      */
     record TableInfo(String name, OptionalLong rows, long changedVersion) {}
 
-    /** A shard of a version: its snapshot unless it has never held a row, and its writer's marker. */
+    /** A shard of a version: its snapshot unless it has never held a row, and its writer's marker. Immutable. */
     record ShardInfo(BucketRange buckets, Optional<String> snapshotId, Optional<String> progress) {}
 }

@@ -3,7 +3,10 @@ package dev.cairn.table;
 import dev.cairn.codec.Row;
 import java.util.List;
 
-/** One version, which stays readable until the caller closes this. Safe for any number of threads. */
+/**
+ * One version, which stays readable until the caller closes this. Safe for any number of threads. Only Cairn implements
+ * this interface.
+ */
 public interface View extends Tables, AutoCloseable {
     /** The version that this reads. */
     VersionInfo version();

@@ -6,9 +6,9 @@ import java.io.Serializable;
 import java.util.Iterator;
 
 /**
- * A change set's write to one table, for an engine that spreads it over processes. Immutable, safe for any number of threads,
- * and it needs no closing; it is of use until its change set ends. Its serialized form, its edits and its outputs are only for
- * processes that run the same release.
+ * A change set's write to one table, for an engine that spreads it over processes. Immutable, safe for any number of
+ * threads, and it needs no closing; it is of use until its change set ends. Its serialized form, its edits and its
+ * outputs are only for processes that run the same release. Only Cairn implements this interface.
  *
  * <ol>
  *   <li>Anywhere, turn rows into edits with {@link #put} and {@link #delete}.

@@ -15,7 +15,7 @@ public record WriterMetrics(
         Storage storage,
         long errors,
         Optional<RuntimeException> lastError) {
-    /** What is timed. A scan's time is that of opening it, and a write is any one call or batch. */
+    /** What is timed. A scan's time is that of opening it, and a write is any one call or batch. Immutable. */
     public enum Operation {
         GET,
         MULTI_GET,
@@ -25,13 +25,13 @@ public record WriterMetrics(
     }
 
     /**
-     * How often an operation ran, and how long it took. Percentiles are rounded up, by a quarter at most. The times of gets
-     * are estimated from one in sixteen, once there have been about a thousand.
+     * How often an operation ran, and how long it took. Percentiles are rounded up, by a quarter at most. The times of
+     * gets are estimated from one in sixteen, once there have been about a thousand. Immutable.
      */
     public record Latency(long count, Duration total, Duration median, Duration p99) {}
 
     /**
-     * Caches, memtables, and the waits for them.
+     * Caches, memtables, and the waits for them. Immutable.
      *
      * @param usedBytes the process's block cache and memtables, which {@code budgetBytes} bounds
      * @param stalls writes that waited for memtables to be flushed
@@ -46,7 +46,7 @@ public record WriterMetrics(
             Duration stalled) {}
 
     /**
-     * Local files, compaction and uploads.
+     * Local files, compaction and uploads. Immutable.
      *
      * @param backgroundErrors RocksDB's failed flushes and compactions, after which the writer must be reopened
      */

@@ -6,6 +6,7 @@
  * does no harm, and use after closing throws {@link java.lang.IllegalStateException}.
  *
  * <p>Only Cairn implements the interfaces here, except {@link dev.cairn.table.Validator}, and they may gain methods.
+ * Enums and sealed interfaces may gain cases.
  */
 @NullMarked
 package dev.cairn.table;

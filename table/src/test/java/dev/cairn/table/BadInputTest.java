@@ -173,7 +173,13 @@ class BadInputTest {
         refused(() -> orders.multiGet(List.of(other)), "table 'orders'", "'archive'");
         refused(() -> orders.scan(Scan.all().from(other)), "table 'orders'", "'archive'");
         refused(() -> orders.delete(other), "table 'orders'", "'archive'");
-        refused(() -> orders.deleteAll(List.of(orders.keyOf(order(0)), other)), "table 'orders'", "'archive'");
+        refused(
+                () -> writer.batch()
+                        .delete(orders, orders.keyOf(order(0)))
+                        .delete(orders, other)
+                        .apply(),
+                "table 'orders'",
+                "'archive'");
     }
 
     @Test
@@ -192,7 +198,9 @@ class BadInputTest {
                         .apply(),
                 "table 'archive'",
                 "shard");
-        refused(() -> orders.deleteAll(stored.stream().map(orders::keyOf).toList()), "table 'orders'", "shard");
+        Batch deletes = writer.batch();
+        stored.forEach(order -> deletes.delete(orders, orders.keyOf(order)));
+        refused(deletes::apply, "table 'orders'", "shard");
     }
 
     @Test

@@ -133,7 +133,11 @@ class TableLifecycleTest {
             assertThatThrownBy(bad::apply).hasMessageContaining("table 'b', field 'balance'");
             assertThat(all(a)).containsExactly(new Account(1, 1, 0));
             assertThat(all(b)).hasSize(2);
-            b.deleteAll(List.of(b.key(3, 1), b.key(4, 1), b.key(5, 1)));
+            writer.batch()
+                    .delete(b, b.key(3, 1))
+                    .delete(b, b.key(4, 1))
+                    .delete(b, b.key(5, 1))
+                    .apply();
             assertThat(all(b)).isEmpty();
         }
     }

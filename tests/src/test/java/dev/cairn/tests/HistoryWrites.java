@@ -69,10 +69,10 @@ final class HistoryWrites {
             }
             case 2 -> {
                 List<Integer> keys = List.of(number, neighbour(number), neighbour(number));
-                log.note("deleteAll", model.name, keys);
-                table.deleteAll(keys.stream()
-                        .map(each -> table.key(HistoryTable.parts(each)))
-                        .toList());
+                log.note("deletes", model.name, keys);
+                Batch deletes = writer.batch();
+                keys.forEach(each -> deletes.delete(table, table.key(HistoryTable.parts(each))));
+                deletes.apply();
                 keys.forEach(model.rows::remove);
             }
             case 3 -> {

@@ -120,10 +120,7 @@ final class RaceCalls {
                 () -> items.putIfAbsent(Item.of(1, 0)),
                 () -> items.compareAndSet(Item.of(1, 0), Item.of(1, 1)),
                 () -> items.synced().update(key, Row.of("text", Item.of(1, 2).text())),
-                () -> {
-                    items.delete(absent);
-                    items.deleteAll(List.of(absent));
-                },
+                () -> items.delete(absent),
                 () -> db.batch()
                         .requireAbsent(items, absent)
                         .put(items, Item.of(spare, 0))

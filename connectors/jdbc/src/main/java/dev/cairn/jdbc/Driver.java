@@ -11,9 +11,9 @@ import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Connects to {@code jdbc:cairn:STORE}. The properties {@code branch}, {@code version}, {@code readOnly} and {@code create}
- * may also follow the store, as in {@code jdbc:cairn:data;branch=trial}. {@link DriverManager} finds this driver by itself.
- * Safe for any number of threads.
+ * Connects to {@code jdbc:cairn:STORE}. The properties {@code branch}, {@code version}, {@code readOnly} and {@code
+ * create} may also follow the store, as in {@code jdbc:cairn:data;branch=trial}. {@link DriverManager} finds this
+ * driver by itself. Safe for any number of threads. It needs no closing, and the caller closes its connections.
  */
 public final class Driver implements java.sql.Driver {
     static {

@@ -22,7 +22,6 @@ import dev.cairn.table.internal.read.TableSource;
 import dev.cairn.table.internal.read.TableState;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -165,11 +164,6 @@ final class LiveTable<T> extends BoundTable<T> implements Table<T> {
     @Override
     public void delete(Key key) {
         apply(List.of(deleting(key)));
-    }
-
-    @Override
-    public void deleteAll(Collection<Key> keys) {
-        apply(keys.stream().map(this::deleting).toList());
     }
 
     @Override
