@@ -18,6 +18,7 @@ import dev.cairn.table.ShardReader;
 import dev.cairn.table.ShardSnapshot;
 import dev.cairn.table.Store;
 import dev.cairn.table.View;
+import dev.cairn.table.WriteMode;
 import dev.cairn.tests.HistoryReads.Source;
 import dev.cairn.tests.HistoryVersions.Published;
 import java.time.Duration;
@@ -71,7 +72,7 @@ final class HistoryReplay {
         while (log.operations() < operations) {
             play(this::alter, this::alter, this::createOrDropTable, this::rollback);
             fork();
-            play(this::merge, this::merge, this::moveWriter, this::distributedWrite);
+            play(this::merge, this::merge, this::moveWriter, this::distributedWrite, this::pileUpRuns);
             deleteBranch();
         }
         verify();
@@ -217,6 +218,20 @@ final class HistoryReplay {
                     result.outcome() == CommitResult.Outcome.CREATED
                             ? OptionalLong.of(result.version())
                             : OptionalLong.empty());
+        }
+        versions.check(head(branch));
+    }
+
+    /** So many small change sets, with no writer to compact them, that their runs are merged. */
+    private void pileUpRuns() {
+        String branch = rig.branch().equals(MAIN) ? SIDE : MAIN;
+        step("pile up runs", branch);
+        HistoryTable table = Proof.pick(random, branches.get(branch));
+        for (int i = 0; i < 9; i++) {
+            try (ChangeSet changes = rig.store(branch).begin(on(branch))) {
+                writes.merge(changes.stage(table.name, WriteMode.MERGE), table, rig.now(), 30);
+                changes.commit();
+            }
         }
         versions.check(head(branch));
     }

@@ -171,9 +171,7 @@ final class HistoryWrites {
         log.step(mode + " " + model.name);
         StagedTable<Row> table = changes.stage(model.name, mode);
         if (mode == WriteMode.MERGE) {
-            for (int left = random.nextInt(random.nextBoolean() ? 4 : 300); left >= 0; left--) {
-                edit(table, model, now);
-            }
+            merge(table, model, now, 1 + random.nextInt(random.nextBoolean() ? 4 : 300));
             return;
         }
         List<Integer> keys = IntStream.range(0, KEYS).boxed().collect(Collectors.toCollection(ArrayList::new));
@@ -219,6 +217,12 @@ final class HistoryWrites {
                                 .iterator(),
                         options))
                 .forEach(changes::include);
+    }
+
+    void merge(StagedTable<Row> table, HistoryTable model, long now, int edits) {
+        for (int i = 0; i < edits; i++) {
+            edit(table, model, now);
+        }
     }
 
     private void edit(StagedTable<Row> table, HistoryTable model, long now) {
