@@ -3,6 +3,7 @@ package dev.cairn.table;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cairn.Cairn;
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Row;
 import dev.cairn.codec.Type;
@@ -246,5 +247,22 @@ class MergeTest extends VersionsFixture {
         now = now.plusSeconds(40);
         put("main", stock(1, 12));
         assertThat(rows("brief")).hasSize(1);
+    }
+
+    @Test
+    void aShortenedLifeStaysShortWhenTheSourceWasOnlyCompacted() {
+        create("main", "brief", TableOptions.defaults().ttl(Duration.ofHours(1)));
+        putRow("main", "brief", Row.of("sku", 1, "units", 0));
+        putRow("main", "brief", Row.of("sku", 1, "units", 1));
+        store.editRefs(refs -> refs.moveBranch("side", Ref.MAIN));
+        try (StoreWriter writer =
+                Cairn.open(location(), WriterOptions.defaults().store(options()))) {
+            writer.table("brief").withTtl(Duration.ofSeconds(10)).put(Row.of("sku", 1, "units", 1));
+        }
+        assertThat(store.compact(MAIN.branch("side")).outcome()).isEqualTo(CommitResult.Outcome.CREATED);
+        merge(OnConflict.FAIL);
+        now = now.plusSeconds(40);
+        put("main", stock(1, 12));
+        assertThat(rows("brief")).isEmpty();
     }
 }

@@ -78,8 +78,11 @@ final class RowMerge {
                 byte[] theirs = candidates.row(SOURCE);
                 byte[] mine = lookup == null ? null : lookup.find(key);
                 if (rows.equal(key, SOURCE, theirs, targetSide, mine)) {
-                    if (theirs != null && mine != null && (whole || outlives(table, theirs, mine))) {
-                        out.add(key, unchanged(table, theirs, mine));
+                    if (theirs != null && mine != null) {
+                        boolean theirLife = table.expires() && takesLife(rows, candidates, theirs, mine);
+                        if (whole || theirLife) {
+                            out.add(key, unchanged(table, theirs, mine, theirLife));
+                        }
                     }
                 } else if (takes(rows, candidates, theirs, mine)) {
                     if (theirs != null && table.lineage()) {
@@ -94,15 +97,30 @@ final class RowMerge {
         return counts;
     }
 
-    /** Writing an equal row again is no change, but the longer life that it gave the row must not be lost. */
-    private static boolean outlives(TableDef table, byte[] row, byte[] other) {
-        return table.expires() && Trailer.expiry(row, row.length) > Trailer.expiry(other, other.length);
+    /**
+     * Writing an equal row again is no change, but the life that it gave the row must not be lost. Only if both sides did so
+     * does the longer win: a row that the source left alone comes here or not as its files happen to lie.
+     */
+    private boolean takesLife(Comparison rows, Candidates candidates, byte[] theirs, byte[] mine) {
+        return expiry(theirs) != expiry(mine)
+                && !livesAsInBases(rows, candidates, SOURCE, theirs)
+                && (livesAsInBases(rows, candidates, targetSide, mine) || expiry(theirs) > expiry(mine));
     }
 
-    /** The source's form of a row that is equal on both sides, with the target's lineage and the longer life. */
-    private static byte[] unchanged(TableDef table, byte[] theirs, byte[] mine) {
-        if (outlives(table, mine, theirs)) {
-            Trailer.setExpiry(theirs, Trailer.expiry(mine, mine.length));
+    private boolean livesAsInBases(Comparison rows, Candidates candidates, int side, byte[] row) {
+        return isAsInBases(rows, candidates, side, row)
+                && IntStream.range(FIRST_BASE, targetSide)
+                        .allMatch(base -> expiry(Objects.requireNonNull(candidates.row(base))) == expiry(row));
+    }
+
+    private static long expiry(byte[] row) {
+        return Trailer.expiry(row, row.length);
+    }
+
+    /** The source's form of a row that is equal on both sides, with the target's lineage. */
+    private static byte[] unchanged(TableDef table, byte[] theirs, byte[] mine, boolean theirLife) {
+        if (table.expires() && !theirLife) {
+            Trailer.setExpiry(theirs, expiry(mine));
         }
         if (table.lineage()) {
             Trailer.copyLineage(mine, theirs);
