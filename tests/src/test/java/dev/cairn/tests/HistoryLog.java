@@ -67,6 +67,7 @@ final class HistoryLog {
 
     @Override
     public String toString() {
-        return "steps " + steps + ", ending in operations\n  " + String.join("\n  ", recent);
+        return "steps " + steps.subList(Math.max(0, steps.size() - 3 * REMEMBERED), steps.size())
+                + ", ending in operations\n  " + String.join("\n  ", recent);
     }
 }

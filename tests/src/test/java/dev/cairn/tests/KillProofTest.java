@@ -110,6 +110,10 @@ class KillProofTest {
             try (ChildJvm child = start(round, target, sharedRocksDb)) {
                 startNanos = time(child, Step.REOPEN);
                 long nanos = time(child, target);
+                if (target == Step.CLEANUP) {
+                    // The first one has a backlog, and takes far longer than the next.
+                    nanos = Math.min(nanos, time(child, target));
+                }
                 await(child, "begin " + target);
                 killWithin(child, nanos * 2 / 3);
             }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cairn.Cairn;
 import dev.cairn.kv.internal.LocalFiles;
+import dev.cairn.snapshot.internal.objects.ObjectName;
 import dev.cairn.table.Ref;
 import dev.cairn.table.Retention;
 import dev.cairn.table.Store;
@@ -20,7 +21,6 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /** What a {@link Ledger} has been promised so far, and the check of a crashed one's directory against that. */
 final class LedgerAudit {
@@ -160,8 +160,14 @@ final class LedgerAudit {
     private static void checkLeftovers(Path home, Store store) {
         VerifyReport report = store.verify();
         assertThat(report.problems()).isEmpty();
-        assertThat(Stream.of("data", "snapshots", "stamps", "versions")
-                        .flatMap(folder -> LocalFiles.list(Path.of(Ledger.location(home), folder)).stream()))
+        long newest = store.versions().findFirst().orElseThrow().number();
+        assertThat(ObjectName.COLLECTED.stream()
+                        .flatMap(folder -> LocalFiles.list(Path.of(Ledger.location(home), folder)).stream()
+                                .map(file -> folder + "/" + file.getFileName()))
+                        // What was written for the next version is not garbage until another commit takes that number.
+                        .filter(name -> ObjectName.parse(name)
+                                .filter(parsed -> !parsed.belongsToEpoch() && parsed.owner() > newest)
+                                .isEmpty()))
                 .as("the store's files")
                 .hasSize((int) report.files());
         assertThat(named(home.resolve("writer"), "shard-"))
