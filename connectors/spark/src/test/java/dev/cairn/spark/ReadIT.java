@@ -9,7 +9,6 @@ import dev.cairn.table.Ref;
 import dev.cairn.table.Store;
 import java.time.Instant;
 import java.util.List;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
@@ -100,7 +99,6 @@ class ReadIT extends SparkFixture {
         assertThat(size(table.select("n"))).isLessThan(400 * 50);
         assertThat(size(table.where("u = 'u3' and n = 3"))).isLessThan(1000);
 
-        // One query for each side, since a job takes longer than all of these filters.
         List<String> conditions = List.of(
                 "u in ('u1', 'u12', 'none')",
                 "u like 'u1%'",
@@ -111,10 +109,45 @@ class ReadIT extends SparkFixture {
                 "u = 'u6' or m = 0",
                 "n not in (1, 2, null)",
                 "u = repeat('u', 20000)");
-        Function<Dataset<Row>, List<String>> answers = rows -> text(IntStream.range(0, conditions.size())
+        assertThat(answers(load(), conditions)).hasSizeGreaterThan(400).isEqualTo(answers(input, conditions));
+    }
+
+    @Test
+    void filtersOnEveryKindOfKeyMeanWhatTheyDoInSpark() {
+        Dataset<Row> input = spark.range(0, 120, 1, 1)
+                .selectExpr(
+                        // In UTF-16 the last two would sort the other way round.
+                        "element_at(array('', 'a', 'A', '\uFFFD', '\uD83D\uDE00'), int(id % 5) + 1) s",
+                        "unhex(element_at(array('', '00', '7F', '80'), int(id % 4) + 1)) b",
+                        "id % 3 = 0 flag",
+                        "cast(id / 4 - 15 as decimal(6, 2)) price",
+                        "date_add(date'1582-10-01', int(id)) day",
+                        "timestamp_micros(id - 60) time",
+                        "id n");
+        save(input, "overwrite", "key", "s, b, flag, price, day, time, n", "buckets", 4);
+
+        List<String> conditions = List.of(
+                "s > '\uFFFD'",
+                "s = '' and b < x'80'",
+                "s like '\uD83D\uDE00%' and b in (x'', x'80') and not flag",
+                "s collate utf8_lcase = 'a'",
+                "s = 'a' collate utf8_lcase",
+                "s < cast(x'FF' as string)",
+                "not (s <=> null) and flag",
+                "price = -0.25 or price > 14.499",
+                "price < 1e-3 and n > 2.5",
+                "day between '1582-10-04' and '1582-10-15'",
+                "time < timestamp'1970-01-01 00:00:00' and day > timestamp'1582-10-20 12:00:00'",
+                "n > 5 and n < 3",
+                "n not in (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, null)");
+        assertThat(answers(load(), conditions)).hasSizeGreaterThan(300).isEqualTo(answers(input, conditions));
+    }
+
+    /** One query for all conditions, since a job takes longer than they do. */
+    private static List<String> answers(Dataset<Row> rows, List<String> conditions) {
+        return text(IntStream.range(0, conditions.size())
                 .mapToObj(i -> rows.where(conditions.get(i)).select(lit(i), col("n")))
                 .reduce(Dataset::union)
                 .orElseThrow());
-        assertThat(answers.apply(load())).hasSizeGreaterThan(400).isEqualTo(answers.apply(input));
     }
 }

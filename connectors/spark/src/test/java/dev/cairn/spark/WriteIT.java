@@ -83,6 +83,30 @@ class WriteIT extends SparkFixture {
     }
 
     @Test
+    void aCommitIdThatWroteAnotherTableIsRefusedAndNotSkipped() {
+        save(pairs("(1, 'a')"), "append", "key", "id", "commitId", "night");
+
+        refused(
+                () -> save(pairs("(2, 'b')"), "append", "table", "u", "key", "id", "commitId", "night"),
+                "'night' wrote [t] in version 1",
+                "table 'u'");
+
+        save(pairs("(2, 'b')"), "append");
+        inStore(store -> store.cleanup(NEWEST));
+        save(pairs("(1, 'a')"), "append", "commitId", "night");
+        assertThat(head().number()).isEqualTo(2);
+    }
+
+    @Test
+    void aColumnThatDiffersOnlyInCaseIsNotAdded() {
+        save(pairs("(1, 'a')"), "overwrite", "key", "id");
+
+        refused(() -> save(pairs("(2, 'b')").toDF("id", "V"), "append", "mergeSchema", true), "column 'V'", "[id, v]");
+
+        assertThat(head().number()).isEqualTo(1);
+    }
+
+    @Test
     void aLiveWritersShardChangesOnlyByTakingOver() {
         save(pairs("(1, 'a')"), "overwrite", "key", "id");
         StoreWriter db = Cairn.open(location());

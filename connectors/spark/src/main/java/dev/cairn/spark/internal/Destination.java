@@ -62,10 +62,11 @@ final class Destination {
                         require("the bucket key", key, schema.primaryKey().bucketKey()));
         require("the options", tableOptions(table.options()), table.options());
         if (options.flag("mergeSchema")) {
+            // Spark ignores letter case, and could select neither of two columns that differ only in that.
             changes.alterTable(
                     name,
                     fields.stream()
-                            .filter(field -> schema.column(field.name()).isEmpty())
+                            .filter(field -> schema.names().stream().noneMatch(field.name()::equalsIgnoreCase))
                             .map(field -> new SchemaChange.AddColumn(column(field, true)))
                             .toArray(SchemaChange[]::new));
         }

@@ -3,16 +3,20 @@ package dev.cairn.spark.internal;
 import static org.apache.spark.sql.functions.col;
 
 import dev.cairn.errors.InvalidInputException;
+import dev.cairn.errors.VersionExpiredException;
 import dev.cairn.table.ChangeSet;
 import dev.cairn.table.CommitOptions;
 import dev.cairn.table.CommitResult;
 import dev.cairn.table.DuplicateKeys;
+import dev.cairn.table.Ref;
 import dev.cairn.table.Store;
 import dev.cairn.table.StoreOptions;
+import dev.cairn.table.VersionInfo;
 import dev.cairn.table.WriteMode;
 import dev.cairn.table.WritePlan;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Dataset;
@@ -48,13 +52,7 @@ final class WriteJob {
         Destination destination = new Destination(options, input.storedFields());
         try (Store store = destination.open()) {
             // Before the job, in which a repeated append would meet its own rows.
-            if (commit.commitId()
-                    .filter(id -> store.findCommit(options.branch(), id).isPresent())
-                    .isPresent()) {
-                LOG.info(
-                        "Table '{}' has commit '{}' already",
-                        table,
-                        commit.commitId().orElseThrow());
+            if (commit.commitId().filter(id -> isDone(store, options, id)).isPresent()) {
                 return;
             }
             try (ChangeSet changes = store.begin(commit)) {
@@ -75,6 +73,33 @@ final class WriteJob {
                 CommitResult result = changes.commit();
                 LOG.info("Wrote table '{}' of {}: {}", table, options.location(), result);
             }
+        }
+    }
+
+    /** Ids belong to the branch, so a job that gave one id to two tables would have its second write skipped. */
+    private static boolean isDone(Store store, Options options, String commitId) {
+        OptionalLong found = store.findCommit(options.branch(), commitId);
+        if (found.isEmpty()) {
+            return false;
+        }
+        List<String> written = tablesWrittenBy(store, found.getAsLong());
+        if (!written.isEmpty() && !written.contains(options.table())) {
+            throw new InvalidInputException("commit id '" + commitId + "' wrote " + written + " in version "
+                    + found.getAsLong() + "; the write to table '" + options.table() + "' needs an id of its own");
+        }
+        LOG.info("Branch '{}' has commit '{}' already", options.branch(), commitId);
+        return true;
+    }
+
+    /** None if the version has expired. */
+    private static List<String> tablesWrittenBy(Store store, long version) {
+        try {
+            return store.version(Ref.version(version)).tables().stream()
+                    .filter(table -> table.changedVersion() == version)
+                    .map(VersionInfo.TableInfo::name)
+                    .toList();
+        } catch (VersionExpiredException e) {
+            return List.of();
         }
     }
 
