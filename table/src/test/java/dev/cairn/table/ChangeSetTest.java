@@ -12,6 +12,7 @@ import dev.cairn.codec.Type;
 import dev.cairn.errors.ConflictException;
 import dev.cairn.errors.CorruptionException;
 import dev.cairn.errors.InvalidInputException;
+import dev.cairn.errors.StorageException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -219,20 +220,37 @@ class ChangeSetTest extends VersionsFixture {
     }
 
     @Test
-    void aDamagedSpillFailsTheCommit() throws IOException {
-        try (Store spilling = Cairn.store(location(), options().sortMemory(1));
-                ChangeSet changes = spilling.begin()) {
-            List.of(stock(7, 70), stock(8, 80)).forEach(changes.stage(STOCK, Stock.class, WriteMode.APPEND)::put);
+    void aDamagedSpillFailsTheCommit() {
+        assertThatThrownBy(() -> commitWithASpilledKeyFlipped(1)).isInstanceOf(CorruptionException.class);
+        assertThat(head()).isEqualTo(1);
+    }
+
+    @Test
+    void aCommitThatReadsBackFewerChangesThanWereStagedFails() {
+        // CRC32C's own polynomial, which leaves the checksum as it was and moves the key past the last bucket.
+        assertThatThrownBy(() -> commitWithASpilledKeyFlipped(0xF1, 0x76, 0xEC, 0x05, 0x01))
+                .isInstanceOf(StorageException.class)
+                .hasMessageContainingAll("1 changes were staged", "0 were read back");
+        assertThat(head()).isEqualTo(1);
+    }
+
+    private void commitWithASpilledKeyFlipped(int... bits) throws IOException {
+        try (ChangeSet changes = store.begin()) {
+            StagedTable<Stock> table = changes.stage(STOCK, Stock.class, WriteMode.APPEND);
+            table.put(stock(7, 70));
+            // A scan spills, and returns only when the file is whole.
+            assertThat(table.scan(Scan.all()).toList()).hasSize(4);
             Path spill = files(temporary).stream()
                     .filter(file -> file.toString().endsWith(".spill"))
                     .findFirst()
                     .orElseThrow();
             byte[] bytes = Files.readAllBytes(spill);
-            bytes[bytes.length / 2] ^= 1;
+            for (int i = 0; i < bits.length; i++) {
+                bytes[Integer.BYTES + i] ^= (byte) bits[i];
+            }
             Files.write(spill, bytes);
-            assertThatThrownBy(changes::commit).isInstanceOf(CorruptionException.class);
+            changes.commit();
         }
-        assertThat(head()).isEqualTo(1);
     }
 
     @ParameterizedTest

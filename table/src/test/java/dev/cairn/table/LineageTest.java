@@ -11,12 +11,14 @@ import dev.cairn.snapshot.internal.FeatureNames;
 import dev.cairn.snapshot.internal.format.Version;
 import dev.cairn.table.internal.catalog.StoredVersion;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class LineageTest extends VersionsFixture {
     record Lineage(
@@ -89,6 +91,26 @@ class LineageTest extends VersionsFixture {
             writer.publish();
             assertThat(lineage(writer, 4)).isEqualTo(lineage(4)).isEqualTo(new Lineage(fresh.id(), 2L, 2L));
         }
+    }
+
+    @Test
+    void aWriterThatRestoresOnAnEmptyDiskKeepsIdsAndCreatedVersions(@TempDir Path empty) {
+        try (StoreWriter writer = writer()) {
+            writer.table(STOCK, Stock.class).put(stock(4, 40));
+        }
+        List<Lineage> before = Stream.of(1, 2, 4).map(this::lineage).toList();
+
+        try (StoreWriter writer =
+                Cairn.open(location(), WriterOptions.defaults().store(options()).directory(empty))) {
+            assertThat(Stream.of(1, 2, 4).map(sku -> lineage(writer, sku))).isEqualTo(before);
+            List.of(stock(1, 11), stock(4, 41)).forEach(writer.table(STOCK, Stock.class)::put);
+        }
+
+        assertThat(Stream.of(1, 2, 4).map(this::lineage))
+                .containsExactly(
+                        before.get(0).updatedIn(3L),
+                        before.get(1),
+                        before.get(2).updatedIn(3L));
     }
 
     @Test

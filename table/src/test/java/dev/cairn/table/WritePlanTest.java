@@ -145,6 +145,20 @@ class WritePlanTest extends VersionsFixture {
     }
 
     @Test
+    void aRescaleMeanwhileFailsTheCommit() {
+        try (ChangeSet changes = store.begin()) {
+            WritePlan plan = changes.distribute(STOCK, WriteMode.REPLACE, DuplicateKeys.REFUSE);
+            store.rescale(4, MAIN);
+            build(plan, same -> Stream.of(same.put(row(9, 9)))).forEach(changes::include);
+
+            assertThatThrownBy(changes::commit)
+                    .isInstanceOf(ConflictException.class)
+                    .hasMessageContaining("rescaled");
+        }
+        assertThat(rows(Ref.MAIN)).isEqualTo(FIRST);
+    }
+
+    @Test
     void misuseIsRefusedAndCommitsNothing() {
         try (ChangeSet changes = store.begin();
                 ChangeSet others = store.begin()) {

@@ -100,6 +100,15 @@ class ArchitectureTest {
     }
 
     @Test
+    void changeSetsOnlyWriteFilesAndOpenNoDatabase() {
+        int live = TABLE_ORDER.indexOf("dev.cairn.table.internal.live");
+        assertThat(uses((from, to) -> TABLE_ORDER.subList(0, live).contains(from.getPackageName())
+                        && to.getPackageName().equals("dev.cairn.kv.internal.rocks")
+                        && !to.getSimpleName().equals("SstWriter")))
+                .isEmpty();
+    }
+
+    @Test
     void onlyTheDriverUsesCalcite() {
         noClasses()
                 .that()
