@@ -20,12 +20,12 @@ final class OrderedCodec {
     private OrderedCodec() {}
 
     /** The commonest keys come first, in a method small enough to be inlined. */
-    @SuppressWarnings("ReferenceEquality") // An equal instance only takes the longer way.
     static void write(Type type, @Nullable Object value, Sink out) {
-        if (type == Type.INT64 && value instanceof Long number) {
+        Type.Kind kind = type.kind();
+        if (kind == Type.Kind.INT64 && value instanceof Long number) {
             int at = out.reserve(Long.BYTES);
             Bytes.putLong(out.bytes(), at, Long.reverseBytes(number ^ Long.MIN_VALUE));
-        } else if (type == Type.INT32 && value instanceof Integer number) {
+        } else if (kind == Type.Kind.INT32 && value instanceof Integer number) {
             int at = out.reserve(Integer.BYTES);
             Bytes.putInt(out.bytes(), at, Integer.reverseBytes(number ^ Integer.MIN_VALUE));
         } else {

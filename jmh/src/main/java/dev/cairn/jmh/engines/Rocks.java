@@ -96,10 +96,10 @@ public final class Rocks implements RawPeer, Contender.Ordered {
         }
     }
 
-    /** Loads unsorted rows in batches with no WAL, and compacts them, which also makes them durable. */
+    /** Loads unsorted rows in batches, and compacts them. That makes them durable, so the tuned one does without a WAL. */
     public static Contender bulkLoad(Path directory, int rows, boolean tuned) {
         Rocks rocks = open(LocalFiles.createDirectories(directory), Variant.PLAIN, rows, tuned);
-        rocks.writes.setDisableWAL(true);
+        rocks.writes.setDisableWAL(tuned);
         List<Order> orders = new ArrayList<>(LOAD_BATCH);
         for (int i = 0; i < rows; i++) {
             orders.add(Orders.row(Orders.scattered(i, rows), 0));

@@ -28,7 +28,7 @@ import site.ycsb.DB;
 import site.ycsb.Status;
 
 /** A live table with a column for each of YCSB's fields. The store has one bucket, since YCSB scans in key order from any key. */
-@SuppressWarnings("JdkObsolete") // YCSB's interface has a Vector.
+@SuppressWarnings({"JdkObsolete", "NonApiType"}) // YCSB's interface names Vector and HashMap.
 public final class CairnBinding extends DB {
     private static final String KEY = "key";
 

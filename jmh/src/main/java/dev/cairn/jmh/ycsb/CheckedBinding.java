@@ -13,7 +13,7 @@ import site.ycsb.DB;
 import site.ycsb.Status;
 
 /** Fails on an answer that YCSB would only count. Its workloads ask only for keys that they have inserted. */
-@SuppressWarnings("JdkObsolete") // YCSB's interface has a Vector.
+@SuppressWarnings({"JdkObsolete", "NonApiType"}) // YCSB's interface names Vector and HashMap.
 public final class CheckedBinding extends DB {
     private final DB binding;
     private final int fieldCount;

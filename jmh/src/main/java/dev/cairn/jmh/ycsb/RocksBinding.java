@@ -20,7 +20,7 @@ import site.ycsb.DB;
 import site.ycsb.Status;
 
 /** Tuned RocksDB, with each field behind its length. An update reads and then writes, under no lock. For one thread. */
-@SuppressWarnings("JdkObsolete") // YCSB's interface has a Vector.
+@SuppressWarnings({"JdkObsolete", "NonApiType"}) // YCSB's interface names Vector and HashMap.
 public final class RocksBinding extends DB {
     private final List<String> names;
     private final RocksSettings settings = RocksSettings.tuned(512 << 20);

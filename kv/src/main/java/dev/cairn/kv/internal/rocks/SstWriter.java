@@ -11,7 +11,8 @@ import org.rocksdb.SstFileWriter;
 
 /** Writes one sorted run of SST files without a database. Keys must come in rising order. For one thread. */
 public final class SstWriter implements AutoCloseable {
-    static final long FILE_BYTES = 128 << 20;
+    /** A load uploads one file while it writes the next, so smaller files overlap better. Larger ones need fewer mappings. */
+    static final long FILE_BYTES = 64 << 20;
 
     private final RocksOptions owned = new RocksOptions();
     private final Options options;

@@ -36,13 +36,18 @@ final class Prefetch {
     /** Loads what was added, and forgets it. */
     void load() {
         int last = length - 1;
-        int second = Math.min(LINE, last);
-        int third = Math.min(2 * LINE, last);
         int sum = 0;
-        for (int i = 0; i < count; i++) {
-            ByteBuffer segment = segments[i];
-            int at = offsets[i];
-            sum += segment.get(at) + segment.get(at + second) + segment.get(at + third) + segment.get(at + last);
+        if (last < LINE) {
+            for (int i = 0; i < count; i++) {
+                sum += segments[i].get(offsets[i]) + segments[i].get(offsets[i] + last);
+            }
+        } else {
+            int third = Math.min(2 * LINE, last);
+            for (int i = 0; i < count; i++) {
+                ByteBuffer segment = segments[i];
+                int at = offsets[i];
+                sum += segment.get(at) + segment.get(at + LINE) + segment.get(at + third) + segment.get(at + last);
+            }
         }
         loaded = sum;
         count = 0;
