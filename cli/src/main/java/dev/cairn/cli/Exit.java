@@ -1,5 +1,8 @@
 package dev.cairn.cli;
 
+import org.jspecify.annotations.Nullable;
+import java.nio.file.FileSystemException;
+import java.nio.file.AccessDeniedException;
 import dev.cairn.errors.CairnException;
 import dev.cairn.errors.CommitUnknownException;
 import dev.cairn.errors.ConflictException;
@@ -30,7 +33,8 @@ final class Exit {
     private Exit() {}
 
     static int wrongCall(ParameterException e, Terminal terminal) {
-        List<String> alike = e instanceof UnmatchedArgumentException unmatched ? unmatched.getSuggestions() : List.of();
+        if ("Missing required subcommand".equals(e.getMessage())) { e.getCommandLine().usage(terminal.err()); return BAD_INPUT; }
+List<String> alike = e instanceof UnmatchedArgumentException unmatched ? unmatched.getSuggestions() : List.of();
         terminal.say("cairn: " + e.getMessage() + (alike.isEmpty() ? "" : "; did you mean '" + alike.get(0) + "'?"));
         terminal.say("See '" + e.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
         return BAD_INPUT;
@@ -52,7 +56,7 @@ final class Exit {
             terminal.say(
                     "cairn: out of memory; allow more with JAVA_OPTS=-Xmx2g. 'cairn log' shows whether a commit happened");
         } else {
-            terminal.say("cairn: " + (e instanceof IOException ? e.toString() : e.getMessage()));
+            terminal.say("cairn: " + words(e instanceof UncheckedIOException wrapper ? wrapper.getCause() : e));
             if (e instanceof CommitUnknownException unknown) {
                 terminal.say("It is unknown whether the commit happened. It is safe to repeat with --commit-id "
                         + unknown.commitId());
@@ -63,7 +67,13 @@ final class Exit {
         return code;
     }
 
-    private static int code(Throwable e) {
+    /** Some of the JDK's exceptions give only a path, and leave the rest to their class. */
+private static String words(@Nullable Throwable e) {
+return e instanceof AccessDeniedException denied ? denied.getFile() + ": permission denied"
+: e == null || e.getMessage() == null || (e instanceof FileSystemException file && file.getReason() == null) ? String.valueOf(e) : e.getMessage();
+}
+
+private static int code(Throwable e) {
         if (e instanceof InvalidInputException
                 || e instanceof VersionExpiredException
                 || e instanceof InvalidPathException) {

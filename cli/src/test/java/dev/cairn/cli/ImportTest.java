@@ -204,7 +204,7 @@ class ImportTest {
         load("id,zip_code,n,more\n3,1,1,x\n").fails(2, "more", "--add-columns");
         load("id,n\n1,9\n").fails(2, "zip_code", "--allow-missing-columns");
         load("id,zip_code,n\n1,1,1\n", "--mode", "append").fails(2, "exists");
-        load("id,zip_code,n\n1,1,1\n", "--mode", "replace", "--max-change", "10")
+        load("id,zip_code,n\n1,1,1\n", "--mode", "replace", "--max-change", "10%")
                 .fails(2, "50.0%");
         load("id,zip_code,n\n1,1,1\n", "--key", "n").fails(2, "--key");
         load("id,n,more\n1,9,x\n", "--allow-missing-columns", "--add-columns").succeeds();

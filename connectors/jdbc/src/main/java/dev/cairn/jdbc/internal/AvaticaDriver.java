@@ -66,7 +66,7 @@ public final class AvaticaDriver extends UnregisteredDriver {
         return new Factory(super.createFactory());
     }
 
-    /** Avatica's own statements, with Cairn's result sets and metadata. */
+    /** Makes Cairn's statements, result sets and metadata. */
     private record Factory(AvaticaFactory standard) implements AvaticaFactory {
         @Override
         public int getJdbcMajorVersion() {
@@ -87,8 +87,7 @@ public final class AvaticaDriver extends UnregisteredDriver {
         @Override
         public AvaticaStatement newStatement(
                 AvaticaConnection connection, Meta.StatementHandle handle, int type, int concurrency, int holdability)
-                throws SQLException {
-            return standard.newStatement(connection, handle, type, concurrency, holdability);
+                { return new CairnStatement(connection, handle, type, concurrency, holdability);
         }
 
         @Override
@@ -100,7 +99,7 @@ public final class AvaticaDriver extends UnregisteredDriver {
                 int concurrency,
                 int holdability)
                 throws SQLException {
-            return standard.newPreparedStatement(connection, handle, signature, type, concurrency, holdability);
+            return new CairnPreparedStatement((CairnConnection) connection, handle, signature, type, concurrency, holdability);
         }
 
         @Override

@@ -26,8 +26,7 @@ final class Cells implements Iterable<Object>, AutoCloseable {
         this.maxRows = maxRows;
     }
 
-    List<ColumnMetaData> columns() {
-        return rows.type().getFieldList().stream()
+    static List<ColumnMetaData> columns(RelDataType row) { return row.getFieldList().stream()
                 .map(field -> describe(field.getIndex(), field.getName(), field.getType()))
                 .toList();
     }

@@ -112,7 +112,7 @@ final class StatementMeta extends CatalogMeta {
         }
         Cells cells = new Cells(rows, maxRows);
         Signature signature =
-                new Signature(cells.columns(), sql, List.of(), Map.of(), CursorFactory.ARRAY, StatementType.SELECT);
+                new Signature(Cells.columns(rows.type()), sql, List.of(), Map.of(), CursorFactory.ARRAY, StatementType.SELECT);
         return MetaResultSet.create(handle.connectionId, handle.id, false, signature, new Frame(0, true, cells));
     }
 

@@ -1,5 +1,6 @@
 package dev.cairn.jdbc.internal.session;
 
+import java.time.ZonedDateTime;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.cairn.codec.Column;
@@ -97,6 +98,7 @@ final class Assignment {
     }
 
     private static @Nullable Object other(Type type, Object value) {
+if (value instanceof ZonedDateTime time) { return other(type, type.equals(Type.INSTANT) ? time.toInstant() : time.toLocalDateTime()); }
         return switch (type.kind()) {
             case BOOLEAN -> value instanceof Boolean ? value : null;
             case BYTES -> value instanceof byte[] ? value : null;

@@ -1,5 +1,6 @@
 package dev.cairn.jdbc.internal.session;
 
+import java.time.ZonedDateTime;
 import static java.util.Objects.requireNonNull;
 
 import dev.cairn.codec.Column;
@@ -77,7 +78,7 @@ final class Literals {
             return SqlLiteral.createDate(DateString.fromDaysSinceEpoch(Math.toIntExact(date.toEpochDay())), at);
         } else if (value instanceof LocalTime time) {
             return SqlLiteral.createTime(TimeString.fromMillisOfDay((int) millis(time)), 3, at);
-        } else if (value instanceof LocalDateTime || value instanceof Instant) {
+        } else if (value instanceof ZonedDateTime time) { return of(time.toLocalDateTime(), at); } else if (value instanceof LocalDateTime || value instanceof Instant) {
             SqlTypeName type =
                     value instanceof Instant ? SqlTypeName.TIMESTAMP_WITH_LOCAL_TIME_ZONE : SqlTypeName.TIMESTAMP;
             return SqlLiteral.createTimestamp(

@@ -1,5 +1,9 @@
 package dev.cairn.jdbc.internal.session;
 
+import dev.cairn.errors.CairnException;
+import java.util.Collections;
+import java.util.Optional;
+import java.util.stream.Stream;
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Schema;
 import dev.cairn.codec.Type;
@@ -86,7 +90,26 @@ public final class Session implements AutoCloseable {
         return new Tokens(sql).at("CREATE", "TABLE");
     }
 
-    public synchronized Outcome execute(String sql, List<@Nullable Object> parameters) {
+    /** Whether a statement starts as one that gives no rows. */
+public static boolean isChange(String sql) {
+return Stream.of("INSERT", "UPDATE", "DELETE", "CREATE", "DROP", "BEGIN", "START", "COMMIT", "ROLLBACK").anyMatch(new Tokens(sql)::at);
+}
+
+/** A query's row type, found without running it. Empty for a change, or if it needs the parameters' values. */
+public synchronized Optional<RelDataType> describe(String sql) {
+if (!(Command.parse(sql) instanceof Command.Query query)) { return Optional.empty(); }
+try (Transaction reading = transaction == null ? begin() : transaction.retain();
+Scope scope = scope(reading, Collections.nCopies(query.parameterCount(), null))) {
+return Optional.of(query.explain() ? planType() : scope.plan(query.statement()).rowType());
+} catch (RuntimeException e) {
+if (query.parameterCount() == 0 || e instanceof CairnException) { throw e; }
+return Optional.empty();
+}
+}
+
+private static RelDataType planType() { return SqlTypes.row(List.of(Column.required("plan", Type.STRING))); }
+
+public synchronized Outcome execute(String sql, List<@Nullable Object> parameters) {
         Command command = Command.parse(sql);
         if (command.parameterCount() > parameters.size()) {
             throw SqlErrors.refuse(SqlErrors.UNSET_PARAMETER, "parameter " + (parameters.size() + 1) + " is not set");
@@ -177,9 +200,7 @@ public final class Session implements AutoCloseable {
         try {
             Plan plan = scope.plan(query.statement());
             if (query.explain()) {
-                RelDataType type = SqlTypes.row(List.of(Column.required("plan", Type.STRING)));
-                return new Outcome.Rows(
-                        type,
+                return new Outcome.Rows(planType(),
                         plan.explain().lines().map(line -> new Object[] {line}).iterator(),
                         () -> {});
             }
