@@ -55,11 +55,13 @@ final class Arguments {
     }
 
     static Double percent(String text) {
-if (!text.matches("\\d+(\\.\\d+)?%?")) { throw new TypeConversionException("'" + text + "' is not a percentage such as 10 or 2.5%"); }
-return Double.valueOf(text.replace("%", ""));
-}
+        if (!text.matches("\\d+(\\.\\d+)?%?")) {
+            throw new TypeConversionException("'" + text + "' is not a percentage such as 10 or 2.5%");
+        }
+        return Double.valueOf(text.replace("%", ""));
+    }
 
-/** The name of a table that exists. */
+    /** The name of a table that exists. */
     static String table(Tables tables, String name) {
         if (!tables.tableNames().contains(name)) {
             throw Names.unknown("table", name, tables.tableNames());

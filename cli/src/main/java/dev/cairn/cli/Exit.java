@@ -1,8 +1,5 @@
 package dev.cairn.cli;
 
-import org.jspecify.annotations.Nullable;
-import java.nio.file.FileSystemException;
-import java.nio.file.AccessDeniedException;
 import dev.cairn.errors.CairnException;
 import dev.cairn.errors.CommitUnknownException;
 import dev.cairn.errors.ConflictException;
@@ -13,8 +10,11 @@ import dev.cairn.errors.NewerFormatException;
 import dev.cairn.errors.VersionExpiredException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
 import java.nio.file.InvalidPathException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
@@ -33,8 +33,11 @@ final class Exit {
     private Exit() {}
 
     static int wrongCall(ParameterException e, Terminal terminal) {
-        if ("Missing required subcommand".equals(e.getMessage())) { e.getCommandLine().usage(terminal.err()); return BAD_INPUT; }
-List<String> alike = e instanceof UnmatchedArgumentException unmatched ? unmatched.getSuggestions() : List.of();
+        if ("Missing required subcommand".equals(e.getMessage())) {
+            e.getCommandLine().usage(terminal.err());
+            return BAD_INPUT;
+        }
+        List<String> alike = e instanceof UnmatchedArgumentException unmatched ? unmatched.getSuggestions() : List.of();
         terminal.say("cairn: " + e.getMessage() + (alike.isEmpty() ? "" : "; did you mean '" + alike.get(0) + "'?"));
         terminal.say("See '" + e.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
         return BAD_INPUT;
@@ -68,12 +71,17 @@ List<String> alike = e instanceof UnmatchedArgumentException unmatched ? unmatch
     }
 
     /** Some of the JDK's exceptions give only a path, and leave the rest to their class. */
-private static String words(@Nullable Throwable e) {
-return e instanceof AccessDeniedException denied ? denied.getFile() + ": permission denied"
-: e == null || e.getMessage() == null || (e instanceof FileSystemException file && file.getReason() == null) ? String.valueOf(e) : e.getMessage();
-}
+    private static String words(@Nullable Throwable e) {
+        return e instanceof AccessDeniedException denied
+                ? denied.getFile() + ": permission denied"
+                : e == null
+                                || e.getMessage() == null
+                                || (e instanceof FileSystemException file && file.getReason() == null)
+                        ? String.valueOf(e)
+                        : e.getMessage();
+    }
 
-private static int code(Throwable e) {
+    private static int code(Throwable e) {
         if (e instanceof InvalidInputException
                 || e instanceof VersionExpiredException
                 || e instanceof InvalidPathException) {

@@ -63,7 +63,7 @@ public final class Main {
             Map.entry("verify", UpkeepCommands.Verify::new),
             Map.entry("gc", UpkeepCommands.Gc::new),
             Map.entry("completion", CompletionCommand::new),
-Map.entry("help", CommandLine.HelpCommand::new));
+            Map.entry("help", CommandLine.HelpCommand::new));
 
     @Option(
             names = "--format",
@@ -98,14 +98,17 @@ Map.entry("help", CommandLine.HelpCommand::new));
         CommandLine line = new CommandLine(main);
         // Reflecting on every subcommand would take longer than a get does.
         var named = COMMANDS.stream()
-                .filter(command -> args.length > 0 && command.getKey().equals(args[0]) && !List.of("completion", "help").contains(args[0]))
+                .filter(command -> args.length > 0
+                        && command.getKey().equals(args[0])
+                        && !List.of("completion", "help").contains(args[0]))
                 .toList();
         (named.isEmpty() ? COMMANDS : named)
                 .forEach(command ->
                         line.addSubcommand(command.getKey(), command.getValue().get()));
         line.setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
-                .registerConverter(Duration.class, Arguments::duration).registerConverter(Double.class, Arguments::percent)
+                .registerConverter(Duration.class, Arguments::duration)
+                .registerConverter(Double.class, Arguments::percent)
                 .setOut(new PrintWriter(new OutputStreamWriter(out, UTF_8), true))
                 .setErr(main.err)
                 .setParameterExceptionHandler((e, unused) -> Exit.wrongCall(e, main.terminal()))

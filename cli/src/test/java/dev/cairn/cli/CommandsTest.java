@@ -128,9 +128,10 @@ class CommandsTest {
     @Test
     void explainsItself() {
         assertThat(cairn("import", "--help").out()).contains("Examples:", "--date-order");
-        assertThat(cairn("help", "import").out()).isEqualTo(cairn("import", "--help").out());
-assertThat(cairn().err()).contains("rollback");
-assertThat(cairn("completion").out()).contains("rollback", "--on-conflict");
+        assertThat(cairn("help", "import").out())
+                .isEqualTo(cairn("import", "--help").out());
+        assertThat(cairn().err()).contains("rollback");
+        assertThat(cairn("completion").out()).contains("rollback", "--on-conflict");
         assertThat(Progress.line("Loading", 50_000, 0.25, 25))
                 .isEqualTo("Loading [######                  ]  25%  2,000 rows/s  1:15 left");
     }

@@ -41,8 +41,10 @@ record Moment(@Nullable Object dayFirst, @Nullable Object monthFirst) {
             return new Moment(iso, iso);
         }
         // Every spelling starts with a digit or has a space, and most words do neither.
-if (text.isEmpty() || (!Character.isDigit(text.charAt(0)) && text.indexOf(' ') < 0)) { return null; }
-for (Pattern pattern : PLAIN) {
+        if (text.isEmpty() || (!Character.isDigit(text.charAt(0)) && text.indexOf(' ') < 0)) {
+            return null;
+        }
+        for (Pattern pattern : PLAIN) {
             Matcher parts = pattern.matcher(text);
             if (parts.matches()) {
                 return certain(value(parts, "m", "d"));

@@ -206,33 +206,43 @@ class StatementsTest {
     }
 
     @Test
-void aChangeGivenAsAQueryDoesNotRun() throws SQLException {
-try (PreparedStatement prepared = sql.prepare("DELETE FROM t"); Statement plain = sql.connection().createStatement()) {
-assertThatThrownBy(prepared::executeQuery).hasMessageContaining("executeUpdate");
-assertThatThrownBy(() -> plain.executeQuery("DELETE FROM t")).hasMessageContaining("executeUpdate");
-assertThatThrownBy(() -> plain.executeQuery("SELECT nope FROM t")).hasFieldOrPropertyWithValue("SQLState", "42000");
-assertThatThrownBy(() -> plain.executeUpdate("INSERT INTO t (id) VALUES (1)")).hasFieldOrPropertyWithValue("SQLState", "23505");
-}
-assertThat(sql.rows("SELECT id FROM t ORDER BY id LIMIT ? OFFSET ?", 5, 1)).containsExactly("2");
-}
+    void aChangeGivenAsAQueryDoesNotRun() throws SQLException {
+        try (PreparedStatement prepared = sql.prepare("DELETE FROM t");
+                Statement plain = sql.connection().createStatement()) {
+            assertThatThrownBy(prepared::executeQuery).hasMessageContaining("executeUpdate");
+            assertThatThrownBy(() -> plain.executeQuery("DELETE FROM t")).hasMessageContaining("executeUpdate");
+            assertThatThrownBy(() -> plain.executeQuery("SELECT nope FROM t"))
+                    .hasFieldOrPropertyWithValue("SQLState", "42000");
+            assertThatThrownBy(() -> plain.executeUpdate("INSERT INTO t (id) VALUES (1)"))
+                    .hasFieldOrPropertyWithValue("SQLState", "23505");
+        }
+        assertThat(sql.rows("SELECT id FROM t ORDER BY id LIMIT ? OFFSET ?", 5, 1))
+                .containsExactly("2");
+    }
 
-@Test
-void describesAQueryBeforeItRuns() throws SQLException {
-try (PreparedStatement query = sql.prepare("SELECT name AS label FROM t WHERE id = ?")) {
-assertThat(query.getMetaData().getColumnLabel(1)).isEqualTo("label");
-assertThat(query.getMetaData().getColumnTypeName(1)).isEqualTo("VARCHAR");
-}
-}
+    @Test
+    void describesAQueryBeforeItRuns() throws SQLException {
+        try (PreparedStatement query = sql.prepare("SELECT name AS label FROM t WHERE id = ?")) {
+            assertThat(query.getMetaData().getColumnLabel(1)).isEqualTo("label");
+            assertThat(query.getMetaData().getColumnTypeName(1)).isEqualTo("VARCHAR");
+        }
+    }
 
-@Test
-void hasEmptyAnswersForWhatToolsAlsoAsk() throws SQLException {
-DatabaseMetaData meta = sql.connection().getMetaData();
-for (ResultSet rows : List.of(meta.getSchemas(), meta.getCatalogs(), meta.getImportedKeys(null, null, "t"), meta.getIndexInfo(null, null, "t", false, false), meta.getProcedures(null, null, "%"))) {
-assertThat(Sql.text(rows)).isEmpty();
-}
-}
+    @Test
+    void hasEmptyAnswersForWhatToolsAlsoAsk() throws SQLException {
+        DatabaseMetaData meta = sql.connection().getMetaData();
+        for (ResultSet rows : List.of(
+                meta.getSchemas(),
+                meta.getCatalogs(),
+                meta.getImportedKeys(null, null, "t"),
+                meta.getIndexInfo(null, null, "t", false, false),
+                meta.getProcedures(null, null, "%"))) {
+            assertThat(Sql.text(rows)).isEmpty();
+        }
+    }
 
-@Test void managesBranches() throws SQLException {
+    @Test
+    void managesBranches() throws SQLException {
         String all = "SELECT name, hidden, head_version FROM cairn_branches ORDER BY name";
         assertThat(sql.update("INSERT INTO cairn_branches (name) VALUES ('a')")).isEqualTo(1);
         sql.update("INSERT INTO cairn_branches VALUES ('id-b', 'b', TRUE, 1)");

@@ -1,8 +1,5 @@
 package dev.cairn.jdbc;
 
-import java.sql.Types;
-import java.util.TimeZone;
-import java.util.Calendar;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cairn.Cairn;
@@ -19,13 +16,16 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Timestamp;
+import java.sql.Types;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.util.Arrays;
+import java.util.Calendar;
 import java.util.List;
 import java.util.Map;
+import java.util.TimeZone;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -132,28 +132,30 @@ class TypesTest {
     }
 
     @Test
-void aTimestampKeepsItsNanosecondsAndItsCalendar() throws SQLException {
-Timestamp time = Timestamp.from(Instant.parse("2026-01-01T00:00:00.123456789Z"));
-Calendar utc = Calendar.getInstance(TimeZone.getTimeZone("UTC"));
-try (Sql sql = Sql.open(directory, "create=true")) {
-sql.update("CREATE TABLE t (k TIMESTAMP PRIMARY KEY, i TIMESTAMP WITH LOCAL TIME ZONE, d DATE)");
-try (PreparedStatement insert = sql.prepare("INSERT INTO t VALUES (?, ?, ?)")) {
-insert.setTimestamp(1, time, utc);
-insert.setTimestamp(2, time, utc);
-insert.setObject(3, LocalDate.EPOCH, Types.DATE);
-insert.executeUpdate();
-}
-try (PreparedStatement query = sql.prepare("SELECT * FROM t"); ResultSet rows = query.executeQuery()) {
-assertThat(rows.next()).isTrue();
-assertThat(rows.getObject(1, LocalDateTime.class)).hasToString("2026-01-01T00:00:00.123456789");
-assertThat(rows.getTimestamp(1, utc)).isEqualTo(time);
-assertThat(rows.getTimestamp(2, utc)).isEqualTo(time);
-assertThat(rows.getDate(3)).hasToString("1970-01-01");
-}
-}
-}
+    void aTimestampKeepsItsNanosecondsAndItsCalendar() throws SQLException {
+        Timestamp time = Timestamp.from(Instant.parse("2026-01-01T00:00:00.123456789Z"));
+        Calendar utc = Calendar.getInstance(TimeZone.getTimeZone("UTC"));
+        try (Sql sql = Sql.open(directory, "create=true")) {
+            sql.update("CREATE TABLE t (k TIMESTAMP PRIMARY KEY, i TIMESTAMP WITH LOCAL TIME ZONE, d DATE)");
+            try (PreparedStatement insert = sql.prepare("INSERT INTO t VALUES (?, ?, ?)")) {
+                insert.setTimestamp(1, time, utc);
+                insert.setTimestamp(2, time, utc);
+                insert.setObject(3, LocalDate.EPOCH, Types.DATE);
+                insert.executeUpdate();
+            }
+            try (PreparedStatement query = sql.prepare("SELECT * FROM t");
+                    ResultSet rows = query.executeQuery()) {
+                assertThat(rows.next()).isTrue();
+                assertThat(rows.getObject(1, LocalDateTime.class)).hasToString("2026-01-01T00:00:00.123456789");
+                assertThat(rows.getTimestamp(1, utc)).isEqualTo(time);
+                assertThat(rows.getTimestamp(2, utc)).isEqualTo(time);
+                assertThat(rows.getDate(3)).hasToString("1970-01-01");
+            }
+        }
+    }
 
-@Test void jdbcClassesAndNestedExpressions() throws SQLException {
+    @Test
+    void jdbcClassesAndNestedExpressions() throws SQLException {
         try (Sql sql = Sql.open(directory, "create=true")) {
             sql.update(
                     "CREATE TABLE t (d DATE PRIMARY KEY, i TIMESTAMP WITH LOCAL TIME ZONE, l INT ARRAY, m MAP<VARCHAR, INT>, r ROW(x INT, y VARCHAR))");

@@ -86,8 +86,8 @@ public final class AvaticaDriver extends UnregisteredDriver {
 
         @Override
         public AvaticaStatement newStatement(
-                AvaticaConnection connection, Meta.StatementHandle handle, int type, int concurrency, int holdability)
-                { return new CairnStatement(connection, handle, type, concurrency, holdability);
+                AvaticaConnection connection, Meta.StatementHandle handle, int type, int concurrency, int holdability) {
+            return new CairnStatement(connection, handle, type, concurrency, holdability);
         }
 
         @Override
@@ -99,7 +99,8 @@ public final class AvaticaDriver extends UnregisteredDriver {
                 int concurrency,
                 int holdability)
                 throws SQLException {
-            return new CairnPreparedStatement((CairnConnection) connection, handle, signature, type, concurrency, holdability);
+            return new CairnPreparedStatement(
+                    (CairnConnection) connection, handle, signature, type, concurrency, holdability);
         }
 
         @Override

@@ -1,6 +1,5 @@
 package dev.cairn.jdbc.internal;
 
-import java.time.ZonedDateTime;
 import dev.cairn.jdbc.internal.session.Session;
 import dev.cairn.jdbc.internal.session.SqlErrors;
 import java.sql.Array;
@@ -9,6 +8,7 @@ import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Timestamp;
 import java.time.ZoneId;
+import java.time.ZonedDateTime;
 import java.time.temporal.Temporal;
 import java.util.Calendar;
 import java.util.List;
@@ -54,7 +54,9 @@ final class CairnPreparedStatement extends AvaticaPreparedStatement {
         return columns.isEmpty()
                 ? null
                 : new AvaticaResultSetMetaData(
-                        this, null, new Meta.Signature(columns, sql, List.of(), Map.of(), Meta.CursorFactory.ARRAY, null));
+                        this,
+                        null,
+                        new Meta.Signature(columns, sql, List.of(), Map.of(), Meta.CursorFactory.ARRAY, null));
     }
 
     @Override
@@ -65,13 +67,17 @@ final class CairnPreparedStatement extends AvaticaPreparedStatement {
     /** It is an instant or a wall-clock time, whichever its column holds. */
     @Override
     public void setTimestamp(int index, @Nullable Timestamp value, @Nullable Calendar calendar) throws SQLException {
-        super.setObject(index, value == null ? null : zoned(value, calendar)); }
+        super.setObject(index, value == null ? null : zoned(value, calendar));
+    }
 
-private static ZonedDateTime zoned(Timestamp value, @Nullable Calendar calendar) {
-if (calendar != null) { return value.toInstant().atZone(calendar.getTimeZone().toZoneId()); }
-// Before 1900 the old calendar classes and java.time disagree, and the wall clock is what was meant.
-ZoneId zone = ZoneId.systemDefault();
-return ZonedDateTime.ofLocal(value.toLocalDateTime(), zone, zone.getRules().getOffset(value.toInstant()));
+    private static ZonedDateTime zoned(Timestamp value, @Nullable Calendar calendar) {
+        if (calendar != null) {
+            return value.toInstant().atZone(calendar.getTimeZone().toZoneId());
+        }
+        // Before 1900 the old calendar classes and java.time disagree, and the wall clock is what was meant.
+        ZoneId zone = ZoneId.systemDefault();
+        return ZonedDateTime.ofLocal(
+                value.toLocalDateTime(), zone, zone.getRules().getOffset(value.toInstant()));
     }
 
     @Override
@@ -102,7 +108,10 @@ return ZonedDateTime.ofLocal(value.toLocalDateTime(), zone, zone.getRules().getO
 
     @Override
     public void setObject(int index, @Nullable Object value, int type) throws SQLException {
-        if (value instanceof Temporal || value instanceof Timestamp || value instanceof UUID || value instanceof Array) {
+        if (value instanceof Temporal
+                || value instanceof Timestamp
+                || value instanceof UUID
+                || value instanceof Array) {
             setObject(index, value);
         } else {
             super.setObject(index, value, type);

@@ -10,7 +10,8 @@ import org.apache.calcite.avatica.Meta;
 
 /** Avatica would commit a change that is given to {@code executeQuery}, and only then fail for want of rows. */
 final class CairnStatement extends AvaticaStatement {
-    CairnStatement(AvaticaConnection connection, Meta.StatementHandle handle, int type, int concurrency, int holdability) {
+    CairnStatement(
+            AvaticaConnection connection, Meta.StatementHandle handle, int type, int concurrency, int holdability) {
         super(connection, handle, type, concurrency, holdability);
     }
 

@@ -26,7 +26,8 @@ final class Cells implements Iterable<Object>, AutoCloseable {
         this.maxRows = maxRows;
     }
 
-    static List<ColumnMetaData> columns(RelDataType row) { return row.getFieldList().stream()
+    static List<ColumnMetaData> columns(RelDataType row) {
+        return row.getFieldList().stream()
                 .map(field -> describe(field.getIndex(), field.getName(), field.getType()))
                 .toList();
     }

@@ -111,8 +111,8 @@ final class StatementMeta extends CatalogMeta {
             return MetaResultSet.count(handle.connectionId, handle.id, count(outcome));
         }
         Cells cells = new Cells(rows, maxRows);
-        Signature signature =
-                new Signature(Cells.columns(rows.type()), sql, List.of(), Map.of(), CursorFactory.ARRAY, StatementType.SELECT);
+        Signature signature = new Signature(
+                Cells.columns(rows.type()), sql, List.of(), Map.of(), CursorFactory.ARRAY, StatementType.SELECT);
         return MetaResultSet.create(handle.connectionId, handle.id, false, signature, new Frame(0, true, cells));
     }
 

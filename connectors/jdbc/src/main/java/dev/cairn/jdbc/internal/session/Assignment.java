@@ -1,6 +1,5 @@
 package dev.cairn.jdbc.internal.session;
 
-import java.time.ZonedDateTime;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.cairn.codec.Column;
@@ -14,6 +13,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneId;
+import java.time.ZonedDateTime;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -98,7 +98,9 @@ final class Assignment {
     }
 
     private static @Nullable Object other(Type type, Object value) {
-if (value instanceof ZonedDateTime time) { return other(type, type.equals(Type.INSTANT) ? time.toInstant() : time.toLocalDateTime()); }
+        if (value instanceof ZonedDateTime time) {
+            return other(type, type.equals(Type.INSTANT) ? time.toInstant() : time.toLocalDateTime());
+        }
         return switch (type.kind()) {
             case BOOLEAN -> value instanceof Boolean ? value : null;
             case BYTES -> value instanceof byte[] ? value : null;

@@ -1,6 +1,5 @@
 package dev.cairn.jdbc.internal.session;
 
-import java.time.ZonedDateTime;
 import static java.util.Objects.requireNonNull;
 
 import dev.cairn.codec.Column;
@@ -13,6 +12,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
+import java.time.ZonedDateTime;
 import java.time.temporal.Temporal;
 import java.util.List;
 import java.util.UUID;
@@ -78,7 +78,9 @@ final class Literals {
             return SqlLiteral.createDate(DateString.fromDaysSinceEpoch(Math.toIntExact(date.toEpochDay())), at);
         } else if (value instanceof LocalTime time) {
             return SqlLiteral.createTime(TimeString.fromMillisOfDay((int) millis(time)), 3, at);
-        } else if (value instanceof ZonedDateTime time) { return of(time.toLocalDateTime(), at); } else if (value instanceof LocalDateTime || value instanceof Instant) {
+        } else if (value instanceof ZonedDateTime time) {
+            return of(time.toLocalDateTime(), at);
+        } else if (value instanceof LocalDateTime || value instanceof Instant) {
             SqlTypeName type =
                     value instanceof Instant ? SqlTypeName.TIMESTAMP_WITH_LOCAL_TIME_ZONE : SqlTypeName.TIMESTAMP;
             return SqlLiteral.createTimestamp(

@@ -1,12 +1,9 @@
 package dev.cairn.jdbc.internal.session;
 
-import dev.cairn.errors.CairnException;
-import java.util.Collections;
-import java.util.Optional;
-import java.util.stream.Stream;
 import dev.cairn.codec.Column;
 import dev.cairn.codec.Schema;
 import dev.cairn.codec.Type;
+import dev.cairn.errors.CairnException;
 import dev.cairn.errors.InvalidInputException;
 import dev.cairn.jdbc.internal.query.Plan;
 import dev.cairn.jdbc.internal.query.SqlTypes;
@@ -18,9 +15,12 @@ import dev.cairn.table.Ref;
 import dev.cairn.table.Store;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.calcite.rel.type.RelDataType;
 import org.jspecify.annotations.Nullable;
 
@@ -91,25 +91,33 @@ public final class Session implements AutoCloseable {
     }
 
     /** Whether a statement starts as one that gives no rows. */
-public static boolean isChange(String sql) {
-return Stream.of("INSERT", "UPDATE", "DELETE", "CREATE", "DROP", "BEGIN", "START", "COMMIT", "ROLLBACK").anyMatch(new Tokens(sql)::at);
-}
+    public static boolean isChange(String sql) {
+        return Stream.of("INSERT", "UPDATE", "DELETE", "CREATE", "DROP", "BEGIN", "START", "COMMIT", "ROLLBACK")
+                .anyMatch(new Tokens(sql)::at);
+    }
 
-/** A query's row type, found without running it. Empty for a change, or if it needs the parameters' values. */
-public synchronized Optional<RelDataType> describe(String sql) {
-if (!(Command.parse(sql) instanceof Command.Query query)) { return Optional.empty(); }
-try (Transaction reading = transaction == null ? begin() : transaction.retain();
-Scope scope = scope(reading, Collections.nCopies(query.parameterCount(), null))) {
-return Optional.of(query.explain() ? planType() : scope.plan(query.statement()).rowType());
-} catch (RuntimeException e) {
-if (query.parameterCount() == 0 || e instanceof CairnException) { throw e; }
-return Optional.empty();
-}
-}
+    /** A query's row type, found without running it. Empty for a change, or if it needs the parameters' values. */
+    public synchronized Optional<RelDataType> describe(String sql) {
+        if (!(Command.parse(sql) instanceof Command.Query query)) {
+            return Optional.empty();
+        }
+        try (Transaction reading = transaction == null ? begin() : transaction.retain();
+                Scope scope = scope(reading, Collections.nCopies(query.parameterCount(), null))) {
+            return Optional.of(
+                    query.explain() ? planType() : scope.plan(query.statement()).rowType());
+        } catch (RuntimeException e) {
+            if (query.parameterCount() == 0 || e instanceof CairnException) {
+                throw e;
+            }
+            return Optional.empty();
+        }
+    }
 
-private static RelDataType planType() { return SqlTypes.row(List.of(Column.required("plan", Type.STRING))); }
+    private static RelDataType planType() {
+        return SqlTypes.row(List.of(Column.required("plan", Type.STRING)));
+    }
 
-public synchronized Outcome execute(String sql, List<@Nullable Object> parameters) {
+    public synchronized Outcome execute(String sql, List<@Nullable Object> parameters) {
         Command command = Command.parse(sql);
         if (command.parameterCount() > parameters.size()) {
             throw SqlErrors.refuse(SqlErrors.UNSET_PARAMETER, "parameter " + (parameters.size() + 1) + " is not set");
@@ -200,7 +208,8 @@ public synchronized Outcome execute(String sql, List<@Nullable Object> parameter
         try {
             Plan plan = scope.plan(query.statement());
             if (query.explain()) {
-                return new Outcome.Rows(planType(),
+                return new Outcome.Rows(
+                        planType(),
                         plan.explain().lines().map(line -> new Object[] {line}).iterator(),
                         () -> {});
             }
