@@ -4,13 +4,18 @@ import dev.cairn.codec.Row;
 import dev.cairn.errors.InvalidInputException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /** A row that holds its values. */
 public final class ValueRow extends AbstractRow {
-    /** Callers pass one list for row after row, and this saves checking it each time. A lost update costs only a check. */
-    private static volatile List<String> lastChecked = List.of();
+    /**
+     * Callers pass a few lists for row after row, one for each struct, and this saves checking them each time. A lost
+     * update costs only a check.
+     */
+    private static final AtomicReferenceArray<@Nullable List<String>> CHECKED = new AtomicReferenceArray<>(64);
 
     private final List<String> names;
     private final @Nullable Object[] values;
@@ -39,13 +44,14 @@ public final class ValueRow extends AbstractRow {
             throw new InvalidInputException(
                     "expected " + names.size() + " values for the fields " + names + ", found " + values.size());
         }
-        List<String> checked = lastChecked;
-        if (!checked.equals(names)) {
+        int slot = names.isEmpty() ? 0 : (31 * names.size() + Objects.hashCode(names.get(0))) & (CHECKED.length() - 1);
+        List<String> checked = CHECKED.get(slot);
+        if (checked == null || !checked.equals(names)) {
             checked = List.copyOf(names);
             if (Set.copyOf(checked).size() != checked.size()) {
                 throw new InvalidInputException("a row repeats a field: " + names);
             }
-            lastChecked = checked;
+            CHECKED.set(slot, checked);
         }
         return new ValueRow(checked, values.toArray());
     }
