@@ -35,6 +35,17 @@ final class Prefetch {
 
     /** Loads what was added, and forgets it. */
     void load() {
+        try {
+            loaded = touch();
+        } catch (InternalError e) {
+            // The system cannot supply a page. The read that needs it says so, and names the file.
+            loaded = 0;
+        }
+        count = 0;
+        length = Integer.MAX_VALUE;
+    }
+
+    private int touch() {
         int last = length - 1;
         int sum = 0;
         if (last < LINE) {
@@ -49,8 +60,6 @@ final class Prefetch {
                 sum += segment.get(at) + segment.get(at + LINE) + segment.get(at + third) + segment.get(at + last);
             }
         }
-        loaded = sum;
-        count = 0;
-        length = Integer.MAX_VALUE;
+        return sum;
     }
 }
