@@ -31,6 +31,7 @@ public final class RocksSettings implements AutoCloseable {
         RocksSettings settings = new RocksSettings();
         settings.options
                 .setCompressionType(CompressionType.NO_COMPRESSION)
+                .setMaxSubcompactions(Runtime.getRuntime().availableProcessors())
                 .setMemtablePrefixBloomSizeRatio(0.1)
                 .setMemtableWholeKeyFiltering(true)
                 .setTableFormatConfig(new BlockBasedTableConfig()
