@@ -67,8 +67,10 @@ final class Downloads {
         return target;
     }
 
-    private static long write(GetObjectResponse response, InputStream body, Path target, long position) throws IOException {
-        return LocalFiles.write(body, requireNonNullElse(response.contentLength(), Part.USUAL_LENGTH), target, position);
+    private static long write(GetObjectResponse response, InputStream body, Path target, long position)
+            throws IOException {
+        return LocalFiles.write(
+                body, requireNonNullElse(response.contentLength(), Part.USUAL_LENGTH), target, position);
     }
 
     @Nullable
