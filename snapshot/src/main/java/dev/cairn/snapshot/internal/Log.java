@@ -29,7 +29,7 @@ public final class Log {
     /** How many of the store's latest versions are searched for a repeated commit id. */
     public static final int COMMIT_ID_WINDOW = 1024;
 
-    private static final int CHUNK = 64;
+    static final int CHUNK = 64;
 
     private final ObjectStore store;
     private final CheckedObjects objects;
@@ -67,6 +67,7 @@ public final class Log {
                         throw new CorruptionException(
                                 objects.address(name), "it is another chunk, or one of another store");
                     }
+                    Manifests.checkLog(objects.address(name), chunk.getEntriesList(), version - index);
                     return chunk;
                 })
                 .getEntries(index);

@@ -193,10 +193,12 @@ public final class Repository implements AutoCloseable {
                     .addAllShards(Roots.emptyShards(buckets(), first.getInitialShards()))
                     .build();
         }
-        Version version = versions.get(
-                number, () -> objects.read(log.entry(at, number).getManifest(), Envelope.VERSION, Version.parser()));
-        FeatureNames.checkReadable("version " + number, version.getFeatures());
-        return version;
+        return versions.get(number, () -> {
+            FileRef file = log.entry(at, number).getManifest();
+            Version version = objects.read(file, Envelope.VERSION, Version.parser());
+            FeatureNames.checkReadable("version " + number, version.getFeatures());
+            return Manifests.check(objects.address(file.getName()), version, number, buckets());
+        });
     }
 
     /** Reads files of a version. If one is gone because cleanup retired the version, the error says that instead. */
@@ -215,14 +217,20 @@ public final class Repository implements AutoCloseable {
 
     /** A shard's snapshot. That of a shard without rows has only its bucket range. */
     public Snapshot snapshot(ShardEntry shard) {
-        return shard.hasSnapshot()
-                ? snapshot(shard.getSnapshot())
-                : Snapshot.newBuilder()
-                        .setStoreId(id())
-                        .setBuckets(buckets())
-                        .setFirstBucket(shard.getFirstBucket())
-                        .setEndBucket(shard.getEndBucket())
-                        .build();
+        if (!shard.hasSnapshot()) {
+            return Snapshot.newBuilder()
+                    .setStoreId(id())
+                    .setBuckets(buckets())
+                    .setFirstBucket(shard.getFirstBucket())
+                    .setEndBucket(shard.getEndBucket())
+                    .build();
+        }
+        Snapshot snapshot = snapshot(shard.getSnapshot());
+        Manifests.require(
+                snapshot.getFirstBucket() == shard.getFirstBucket() && snapshot.getEndBucket() == shard.getEndBucket(),
+                objects.address(shard.getSnapshot().getName()),
+                "it has other buckets than its version gives it");
+        return snapshot;
     }
 
     public Snapshot snapshot(FileRef file) {
@@ -230,7 +238,7 @@ public final class Repository implements AutoCloseable {
                 ? cached.getSnapshotsOrThrow(file.getName())
                 : snapshots.get(file, () -> objects.read(file, Envelope.SNAPSHOT, Snapshot.parser()));
         FeatureNames.checkReadable("snapshot " + file.getName(), snapshot.getFeatures());
-        return snapshot;
+        return Manifests.check(objects.address(file.getName()), snapshot);
     }
 
     /** Stores a snapshot's manifest under its epoch and publish number. */

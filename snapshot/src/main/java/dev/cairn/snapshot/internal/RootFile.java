@@ -88,7 +88,7 @@ public final class RootFile {
     private Read parse(ObjectStore.Tagged tagged) {
         Root root = Envelope.ROOT.unwrap(address, tagged.bytes(), Root.parser());
         FeatureNames.checkReadable(store.location(), root.getFeatures());
-        return new Read(root, tagged.token());
+        return new Read(Manifests.check(address, root), tagged.token());
     }
 
     /**

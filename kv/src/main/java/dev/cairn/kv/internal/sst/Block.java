@@ -117,6 +117,7 @@ final class Block {
     byte[] flatten() {
         long size = 4;
         int entries = 0;
+        int keyLength = 0;
         for (at = 0; at < restartsAt; entries++) {
             int shared = varint();
             int unshared = varint();
@@ -128,7 +129,7 @@ final class Block {
                     + unshared
                     + valueLength
                     + 4;
-            Objects.checkIndex(shared, LARGEST);
+            keyLength = Objects.checkIndex(shared, keyLength + 1) + unshared;
             at = Objects.checkFromIndexSize(at, unshared, restartsAt) + unshared;
             at = Objects.checkFromIndexSize(at, valueLength, restartsAt) + valueLength;
         }

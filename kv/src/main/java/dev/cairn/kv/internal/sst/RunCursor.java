@@ -29,6 +29,10 @@ final class RunCursor implements KvCursor {
 
     private byte @Nullable [] target;
     private @Nullable IndexedSst file;
+
+    /** The file to blame for a failure, which may come before the cursor stands in it. */
+    private @Nullable IndexedSst touched;
+
     private int part;
     private int blockNumber;
     private int entry;
@@ -74,7 +78,7 @@ final class RunCursor implements KvCursor {
             }
             return false;
         } catch (IndexOutOfBoundsException | InternalError e) {
-            throw requireNonNull(file).sst.file.unreadable(e);
+            throw requireNonNull(touched).sst.file.unreadable(e);
         }
     }
 
@@ -143,7 +147,7 @@ final class RunCursor implements KvCursor {
         if (index == run.parts.length || Slice.compare(key, run.parts[index].smallest()) <= 0) {
             return enter(reverse ? index - 1 : index);
         }
-        load(index, run.parts[index].file().get().sst.index().blockFor(key));
+        load(index, open(index).sst.index().blockFor(key));
         entry = block.lowerBound(key) - (reverse ? 1 : 0);
         return true;
     }
@@ -156,17 +160,19 @@ final class RunCursor implements KvCursor {
             file = null;
             return false;
         }
-        load(index, reverse ? run.parts[index].file().get().sst.index().count - 1 : 0);
+        load(index, reverse ? open(index).sst.index().count - 1 : 0);
         return true;
     }
 
-    private void load(int index, int number) {
+    private IndexedSst open(int index) {
         IndexedSst opened = run.parts[index].file().get();
-        try {
-            opened.load(number, buffer, block);
-        } catch (IndexOutOfBoundsException | InternalError e) {
-            throw opened.sst.file.unreadable(e);
-        }
+        touched = opened;
+        return opened;
+    }
+
+    private void load(int index, int number) {
+        IndexedSst opened = open(index);
+        opened.load(number, buffer, block);
         file = opened;
         part = index;
         blockNumber = number;

@@ -233,7 +233,8 @@ public final class TableDef {
 
     /** Whether a stored row is there at a time, in epoch seconds. */
     public boolean isLive(Slice value, long now) {
-        return !expires() || Trailer.expiry(value.bytes, value.at + value.length) > now;
+        // A row too short to have an expiry goes on to the decoder, which refuses it.
+        return !expires() || value.length < Integer.BYTES || Trailer.expiry(value.bytes, value.at + value.length) > now;
     }
 
     /** Whether two stored rows of one key read the same under the current schema. */

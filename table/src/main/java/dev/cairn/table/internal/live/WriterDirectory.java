@@ -69,6 +69,11 @@ final class WriterDirectory implements AutoCloseable {
             throw new InvalidInputException(path + " belongs to a writer of another "
                     + (state.getStoreId().equals(storeId) ? "branch" : "store"));
         }
+        // Each name becomes a path that may be deleted.
+        if (!state.getShardsList().stream()
+                .allMatch(shard -> DATABASE.matcher(shard.getDirectory()).matches())) {
+            throw new CorruptionException(file.toString(), "it names a directory that is no shard's");
+        }
         // A database that the state does not name was being restored, or had been replaced, when its process died.
         databases.stream()
                 .filter(entry ->

@@ -1,6 +1,7 @@
 package dev.cairn.table.internal.read;
 
 import dev.cairn.codec.internal.KeyCodec;
+import dev.cairn.errors.CorruptionException;
 import dev.cairn.kv.internal.Entries;
 import dev.cairn.kv.internal.KvCursor;
 import dev.cairn.kv.internal.KvReader;
@@ -30,6 +31,9 @@ final class ShardEntries implements Entries {
     @Override
     public boolean next() {
         while (!ended && cursor.next()) {
+            if (cursor.key().length < KeyCodec.BUCKET_BYTES) {
+                throw new CorruptionException("a file of " + buckets, "a key is too short to have a bucket");
+            }
             int side = contiguous ? 0 : range.locate(cursor.key());
             if (side == 0) {
                 return true;
