@@ -3,7 +3,6 @@ package dev.cairn.tests;
 import static dev.cairn.codec.PrimaryKey.primaryKey;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.cairn.Cairn;
 import dev.cairn.errors.StorageException;
@@ -25,7 +24,6 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -142,38 +140,12 @@ class WriterCrashTest {
         }
     }
 
-    /** Runs a command with a 16 MiB file system on a directory, which only that command sees. */
-    private static List<String> onSmallDisk(Path mountPoint, List<String> command) {
-        return Stream.concat(
-                        Stream.of(
-                                "unshare",
-                                "-Urm",
-                                "sh",
-                                "-c",
-                                "mount -t tmpfs -o size=16m tmpfs \"$0\" && exec \"$@\"",
-                                mountPoint.toString()),
-                        command.stream())
-                .toList();
-    }
-
-    private static boolean canMount(Path mountPoint) throws InterruptedException {
-        try {
-            return new ProcessBuilder(onSmallDisk(mountPoint, List.of("true")))
-                            .start()
-                            .waitFor()
-                    == 0;
-        } catch (IOException e) {
-            return false;
-        }
-    }
-
     @Test
-    void aFullDiskStopsTheWriterAndLosesNothing() throws IOException, InterruptedException {
-        Path disk = Files.createDirectory(dir.resolve("disk"));
+    void aFullDiskStopsTheWriterAndLosesNothing() {
+        Path disk = dir.resolve("disk");
         Path store = dir.resolve("store");
-        assumeTrue(canMount(disk), "a small tmpfs cannot be mounted here: that needs Linux with user namespaces");
-        try (ChildJvm child = ChildJvm.start(
-                onSmallDisk(disk, ChildJvm.command(List.of(), entry -> true, FillsTheDisk.class, store, disk)))) {
+        try (ChildJvm child = SmallDisk.start(
+                disk, "rw", ChildJvm.command(List.of(), entry -> true, FillsTheDisk.class, store, disk))) {
             long acknowledged = Long.parseLong(child.await("acknowledged "));
             child.finish();
             assertThat(acknowledged).isGreaterThan(50);

@@ -7,6 +7,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cairn.Cairn;
 import dev.cairn.errors.CairnException;
+import dev.cairn.snapshot.internal.Repository;
+import dev.cairn.snapshot.internal.Roots;
+import dev.cairn.snapshot.internal.Snapshots;
+import dev.cairn.snapshot.internal.format.Root;
 import dev.cairn.table.StoreOptions;
 import dev.cairn.table.StoreWriter;
 import dev.cairn.table.Table;
@@ -15,9 +19,11 @@ import dev.cairn.tests.ItemStore.Item;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -30,15 +36,28 @@ class WriterFootprintTest {
     Path home;
 
     @Test
-    void hundredsOfTinyPublishesOfAscendingKeysKeepFilesAndManifestsFew() {
+    @Tag(Proof.TAG)
+    void manyTinyPublishesOfAscendingKeysKeepFilesAndManifestsFew() {
+        int publishes = Proof.size("publishes", 300, 2000);
         ItemStore items = new ItemStore(home);
         List<String> command = new ArrayList<>(List.of("sh", "-c", "ulimit -n 256 && exec \"$@\"", "sh"));
-        command.addAll(ChildJvm.command(List.of(), entry -> true, TinyPublisher.class, items.location, 300));
+        command.addAll(ChildJvm.command(List.of(), entry -> true, TinyPublisher.class, items.location, publishes));
         try (ChildJvm child = ChildJvm.start(command)) {
             child.finish();
         }
+        try (Repository repository = Repository.open(items.location, Clock.systemUTC())) {
+            Root root = repository.root();
+            assertThat(Roots.retained(root)
+                            .map(number -> Snapshots.ssts(repository.snapshot(
+                                            repository.version(root, number).getShards(0)))
+                                    .count())
+                            .max()
+                            .orElseThrow())
+                    .as("the most SST files in any version")
+                    .isLessThan(40);
+        }
         items.cleanUp();
-        assertThat(items.head()).isEqualTo(items(0, 300, "x"));
+        assertThat(items.head()).isEqualTo(items(0, publishes, "x"));
         assertThat(items.objects("data")).hasSizeLessThan(60);
         assertThat(Stream.concat(Stream.of("root"), items.published().stream()))
                 .allSatisfy(name -> assertThat(
@@ -66,9 +85,21 @@ class WriterFootprintTest {
         }
     }
 
+    @Test
+    void aTemporaryDirectoryMountedNoexecGivesAnErrorThatSaysSo() {
+        Path disk = home.resolve("disk");
+        try (ChildJvm child = SmallDisk.start(disk, "noexec,size=64m", holding(disk))) {
+            assertThat(child.await("writer ")).contains("StorageException", disk.toString(), "noexec", "failed to map");
+        }
+    }
+
     private ChildJvm holder(Path temporary) {
-        return ChildJvm.start(ChildJvm.command(
-                List.of("-Djava.io.tmpdir=" + temporary), entry -> true, Holder.class, home.resolve("store")));
+        return ChildJvm.start(holding(temporary));
+    }
+
+    private List<String> holding(Path temporary) {
+        return ChildJvm.command(
+                List.of("-Djava.io.tmpdir=" + temporary), entry -> true, Holder.class, home.resolve("store"));
     }
 
     /** Holds a writer open until it is killed. */
@@ -80,7 +111,7 @@ class WriterFootprintTest {
                 System.out.println("writer open");
                 System.in.readAllBytes();
             } catch (CairnException e) {
-                System.out.println("writer " + e);
+                System.out.println("writer " + e + ", from " + e.getCause());
             }
         }
     }

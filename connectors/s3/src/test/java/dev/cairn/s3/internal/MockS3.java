@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -16,11 +17,16 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Just enough of S3 on loopback to misbehave as a real server seldom does. This JVM's AWS settings point to it. */
 final class MockS3 implements AutoCloseable {
     static final String LOCATION = "s3://bucket/store";
     static final String PATH = "/bucket/store/";
+
+    private static final Pattern PART = Pattern.compile("partNumber=(\\d+)");
 
     enum Fault {
         NONE,
@@ -29,7 +35,9 @@ final class MockS3 implements AutoCloseable {
         ERROR,
         ERROR_AFTER_APPLYING,
         SILENCE_AFTER_APPLYING,
-        HALF_A_BODY
+        HALF_A_BODY,
+        KEEPS_IT_ALTERED,
+        KEEPS_IT_SHORT
     }
 
     final Map<String, byte[]> objects = new ConcurrentHashMap<>();
@@ -39,6 +47,7 @@ final class MockS3 implements AutoCloseable {
     final Queue<String> requests = new ConcurrentLinkedQueue<>();
 
     private final Map<String, Queue<Fault>> faults = new ConcurrentHashMap<>();
+    private final Map<Integer, byte[]> parts = new ConcurrentSkipListMap<>();
     private final HttpServer server;
 
     MockS3() throws IOException {
@@ -91,6 +100,18 @@ final class MockS3 implements AutoCloseable {
     }
 
     private void put(HttpExchange exchange, String name, byte[] body, Fault fault) throws IOException {
+        if (fault == Fault.KEEPS_IT_ALTERED) {
+            body[body.length / 2]++;
+        }
+        Matcher part = PART.matcher(String.valueOf(exchange.getRequestURI().getQuery()));
+        if (part.find()) {
+            parts.put(
+                    Integer.valueOf(part.group(1)),
+                    Arrays.copyOf(body, body.length - (fault == Fault.KEEPS_IT_SHORT ? 1 : 0)));
+            exchange.getResponseHeaders().add("ETag", tag(body));
+            exchange.sendResponseHeaders(200, -1);
+            return;
+        }
         byte[] current = objects.get(name);
         String match = header(exchange, "If-Match");
         if (match != null && current == null) {
@@ -108,8 +129,16 @@ final class MockS3 implements AutoCloseable {
         }
     }
 
-    /** Starts a multipart upload, or fails one key of a bulk delete. */
-    private static void post(HttpExchange exchange, String name) throws IOException {
+    /** Starts or completes a multipart upload, or fails one key of a bulk delete. */
+    private void post(HttpExchange exchange, String name) throws IOException {
+        if (exchange.getRequestURI().getQuery().contains("uploadId")) {
+            ByteArrayOutputStream whole = new ByteArrayOutputStream();
+            parts.values().forEach(whole::writeBytes);
+            objects.put(name, whole.toByteArray());
+            xml(exchange, 200, "<CompleteMultipartUploadResult></CompleteMultipartUploadResult>");
+            return;
+        }
+        parts.clear();
         xml(
                 exchange,
                 200,

@@ -7,6 +7,7 @@ import dev.cairn.errors.InvalidInputException;
 import dev.cairn.errors.StorageException;
 import dev.cairn.s3.internal.MockS3.Fault;
 import dev.cairn.snapshot.internal.Repository;
+import dev.cairn.snapshot.internal.objects.CheckedObjects;
 import dev.cairn.snapshot.internal.objects.ObjectStore;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,6 +15,7 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.util.Collections;
 import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -149,6 +151,22 @@ final class S3FaultsTest {
         server.fail("PUT data/big", Fault.REFUSAL);
         assertThatThrownBy(() -> store.upload("data/big", source)).isInstanceOf(StorageException.class);
         assertThat(server.requests).containsOnlyOnce("POST data/big").last().isEqualTo("DELETE data/big");
+    }
+
+    @Test
+    void aPartThatTheServerKeepsDamagedFailsItsUpload() throws IOException {
+        byte[] bytes = new byte[17 << 20];
+        new Random(1).nextBytes(bytes);
+        Path source = Files.write(local.resolve("big"), bytes);
+        CheckedObjects checked = new CheckedObjects(store);
+        for (Fault fault : List.of(Fault.KEEPS_IT_ALTERED, Fault.KEEPS_IT_SHORT)) {
+            server.fail("PUT data/big", Fault.NONE, fault);
+            assertThatThrownBy(() -> checked.upload("data/big", source))
+                    .isInstanceOf(StorageException.class)
+                    .hasMessageContaining("data/big was damaged");
+            assertThat(server.requests).filteredOn("PUT data/big"::equals).hasSize(3);
+        }
+        assertThat(checked.upload("data/big", source).getCrc32C()).isEqualTo(Crc32c.of(bytes));
     }
 
     @Test
