@@ -49,7 +49,7 @@ final class RocksOptions implements AutoCloseable {
     }
 
     DBOptions database(MemoryBudget budget) {
-        DBOptions options = own(new DBOptions())
+        DBOptions options = withoutHostName()
                 .setCreateIfMissing(true)
                 // The default drops everything after damage in the middle of the log, and reports success.
                 .setWalRecoveryMode(WALRecoveryMode.TolerateCorruptedTailRecords)
@@ -91,7 +91,16 @@ final class RocksOptions implements AutoCloseable {
     }
 
     Options built(boolean compressed) {
-        return own(new Options()).setTableFormatConfig(table(compressed)).setCompressionType(compression(compressed));
+        return own(new Options(withoutHostName(), own(new ColumnFamilyOptions())))
+                .setTableFormatConfig(table(compressed))
+                .setCompressionType(compression(compressed));
+    }
+
+    /** RocksDB would write the machine's name into every SST file, and those are published. */
+    private DBOptions withoutHostName() {
+        Properties properties = new Properties();
+        properties.setProperty("db_host_id", "");
+        return own(requireNonNull(DBOptions.getDBOptionsFromProps(properties)));
     }
 
     private static CompressionType compression(boolean compressed) {
