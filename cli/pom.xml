@@ -13,6 +13,7 @@
 
   <properties>
     <module.name>dev.cairn.cli</module.name>
+    <unreleased>true</unreleased>
   </properties>
 
   <!-- The JVM opens jars in this order, and only as far as it must: what every command needs comes first. -->

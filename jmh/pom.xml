@@ -13,6 +13,7 @@
 
   <properties>
     <module.name>dev.cairn.jmh</module.name>
+    <unreleased>true</unreleased>
     <jmh.version>1.37</jmh.version>
   </properties>
 

@@ -13,6 +13,7 @@
 
   <properties>
     <module.name>dev.cairn.kv</module.name>
+    <undocumented>*.format</undocumented>
   </properties>
 
   <dependencies>

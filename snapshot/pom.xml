@@ -13,6 +13,7 @@
 
   <properties>
     <module.name>dev.cairn.snapshot</module.name>
+    <undocumented>*.format</undocumented>
   </properties>
 
   <dependencies>

@@ -13,6 +13,7 @@
 
   <properties>
     <module.name>dev.cairn.tests</module.name>
+    <unreleased>true</unreleased>
   </properties>
 
   <dependencies>

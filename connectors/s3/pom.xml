@@ -14,6 +14,7 @@
 
   <properties>
     <module.name>dev.cairn.s3</module.name>
+    <undocumented>*.format</undocumented>
   </properties>
 
   <dependencies>

@@ -14,6 +14,7 @@
 
   <properties>
     <module.name>dev.cairn.spark</module.name>
+    <undocumented>*.format</undocumented>
     <spark.version>4.3.0</spark.version>
     <shaded>dev.cairn.shaded</shaded>
   </properties>

@@ -7,8 +7,8 @@ import dev.cairn.codec.Schema;
  * Rows staged on disk, in any order, and then committed as one version or not at all. For one thread. The caller closes
  * it; without a commit, that leaves the store as it was. Only Cairn implements this interface.
  *
- * <p>Its tables read the version that it started from, with its own changes on top. The commit fails with a {@link
- * ConflictException} if a table that it read or wrote has changed since.
+ * <p>Its tables read the version that it started from, with its own changes on top. The commit fails with a
+ * {@link dev.cairn.errors.ConflictException} if a table that it read or wrote has changed since.
  */
 public interface ChangeSet extends Tables, AutoCloseable {
     /** The version that it started from. */
