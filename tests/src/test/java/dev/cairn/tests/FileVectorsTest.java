@@ -58,11 +58,11 @@ class FileVectorsTest {
 
     /** No two SST files have one fingerprint. This puts another into an index of one page, by the documented rules. */
     private static byte[] withFingerprint(byte[] index, long fingerprint) {
-        ByteBuffer out = littleEndian(index.clone()).putLong(24, fingerprint);
-        int end = index.length - 4;
-        return out.putInt(60, crc(out.array(), 0, 60))
-                .putInt(end, crc(index, 64, end) + (int) fingerprint)
-                .array();
+        byte[] out = index.clone();
+        int end = out.length - 4;
+        littleEndian(out).putLong(24, fingerprint);
+        littleEndian(out).putInt(60, crc(out, 0, 60)).putInt(end, crc(out, 64, end) + (int) fingerprint);
+        return out;
     }
 
     @Test
