@@ -134,6 +134,8 @@ public final class RocksShard implements AutoCloseable {
     public void drop(int table) {
         call("drop a table in", () -> {
             RocksFamily family = family(table);
+            // Only a flush records a write's sequence number for good. Without one, it could go back on reopening.
+            db.flush(flushes, family.handle);
             db.dropColumnFamily(family.handle);
             families.remove(table);
             family.gate.close();
