@@ -251,4 +251,24 @@ class ShardSnapshotTest {
                     .hasMessageContaining("99");
         }
     }
+
+    @Test
+    void aSnapshotHasTheSchemasOfItsTimeEvenIfNoRowChanged() {
+        try (StoreWriter writer = writer("all", 0, 1)) {
+            fill(writer, 1);
+            List<ShardSnapshot> before = writer.snapshot();
+            assertThat(writer.snapshot()).isEqualTo(before);
+
+            writer.alterTable("items", new SchemaChange.RenameTable("things"));
+
+            try (ShardReader reader =
+                    Cairn.readShard(location(), writer.snapshot().get(0).id())) {
+                assertThat(all(reader, "things")).isNotEmpty();
+            }
+            writer.publish();
+        }
+        try (GlobalReader reader = Cairn.read(location())) {
+            assertThat(all(reader, "things")).isEqualTo(everything(1));
+        }
+    }
 }

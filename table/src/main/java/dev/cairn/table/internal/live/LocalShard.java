@@ -15,6 +15,7 @@ import dev.cairn.snapshot.internal.format.FileRef;
 import dev.cairn.snapshot.internal.format.ShardEntry;
 import dev.cairn.snapshot.internal.format.Snapshot;
 import dev.cairn.snapshot.internal.format.SstEntry;
+import dev.cairn.snapshot.internal.format.TableEntry;
 import dev.cairn.snapshot.internal.format.TableRuns;
 import dev.cairn.table.BucketRange;
 import dev.cairn.table.internal.catalog.Catalog;
@@ -59,6 +60,7 @@ final class LocalShard implements AutoCloseable {
     private Map<Integer, Long> revisions = Map.of();
     private @Nullable FileRef latest;
     private long latestSequence;
+    private List<TableEntry> latestTables = List.of();
 
     LocalShard(ShardState state, Path path, RocksShard db) {
         this.buckets = new BucketRange(state.getFirstBucket(), state.getEndBucket());
@@ -181,10 +183,9 @@ final class LocalShard implements AutoCloseable {
         return requireNonNull(latest);
     }
 
-    /** The latest snapshot, if nothing has been written since. */
-    @Nullable
-    FileRef upToDateSnapshot() {
-        return db.sequence() == latestSequence ? latest : null;
+    /** Whether the latest snapshot can serve again: nothing has been written since, and it has these tables. */
+    boolean isUpToDate(List<TableEntry> tables) {
+        return latest != null && db.sequence() == latestSequence && tables.equals(latestTables);
     }
 
     /** The shard at one instant, not yet uploaded. */
@@ -224,6 +225,7 @@ final class LocalShard implements AutoCloseable {
                 .setStamp(Trailer.stamp(snapshot.getEpoch(), snapshot.getPublish())));
         latest = file;
         latestSequence = sequence;
+        latestTables = snapshot.getTablesList();
         remember(snapshot);
     }
 

@@ -120,7 +120,7 @@ final class Publisher implements ClaimHolder {
                         .filter(shard -> all || shard.hasUnpublished())
                         .forEach(shards::add);
                 shards.stream()
-                        .filter(shard -> shard.upToDateSnapshot() == null)
+                        .filter(shard -> !shard.isUpToDate(live.version.getTablesList()))
                         .forEach(shard -> cuts.put(shard, shard.cut(scratch.newPath(""))));
                 return true;
             });
