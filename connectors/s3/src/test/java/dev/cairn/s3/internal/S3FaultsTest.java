@@ -3,6 +3,7 @@ package dev.cairn.s3.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cairn.errors.CorruptionException;
 import dev.cairn.errors.InvalidInputException;
 import dev.cairn.errors.StorageException;
 import dev.cairn.s3.internal.MockS3.Fault;
@@ -79,13 +80,24 @@ final class S3FaultsTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = "HALF_A_BODY", mode = EnumSource.Mode.EXCLUDE)
+    @EnumSource(names = {"NONE", "CONFLICT", "REFUSAL", "ERROR", "ERROR_AFTER_APPLYING", "SILENCE_AFTER_APPLYING"})
     void aChangeToTheRootAppliesExactlyOnce(Fault fault) {
         try (Repository repository = Repository.openOrCreate(MockS3.LOCATION, Clock.systemUTC(), 4, 1)) {
             long before = repository.root().getNextId();
             server.fail(SWAP, fault);
             repository.update(root -> root.setNextId(root.getNextId() + 1));
             assertThat(repository.root().getNextId()).isEqualTo(before + 1);
+        }
+    }
+
+    @Test
+    void aRootThatTheServerAltersIsDamage() {
+        try (Repository repository = Repository.openOrCreate(MockS3.LOCATION, Clock.systemUTC(), 4, 1)) {
+            server.fail(SWAP, Fault.KEEPS_IT_ALTERED);
+            repository.update(root -> root.setNextId(root.getNextId() + 1));
+            assertThatThrownBy(repository::root)
+                    .isInstanceOf(CorruptionException.class)
+                    .hasMessageContaining(MockS3.LOCATION + "/root");
         }
     }
 
