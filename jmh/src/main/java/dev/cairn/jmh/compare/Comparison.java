@@ -100,26 +100,23 @@ public record Comparison(
     private double[][] measure(Operation operation, int contenders) throws RunnerException {
         TimeValue time = TimeValue.milliseconds(turnMillis);
         int measured = operation == Operation.LOAD ? (rounds + 2) / 3 : rounds;
+        int warmUpTurns = (operation.isWholeTable() ? Math.min(1, warmUpRounds) : warmUpRounds) * contenders;
         Runner runner = new Runner(new OptionsBuilder()
                 .include(Pattern.quote(operation.benchmarks.getName() + "." + operation) + "$")
                 .forks(0)
                 .mode(operation == Operation.LOAD ? Mode.SingleShotTime : Mode.AverageTime)
                 .timeUnit(TimeUnit.NANOSECONDS)
-                .warmupIterations((operation.isWholeTable() ? Math.min(1, warmUpRounds) : warmUpRounds) * contenders)
+                .warmupIterations(warmUpTurns)
                 .warmupTime(time)
                 .measurementIterations(measured * contenders)
                 .measurementTime(time)
                 .shouldFailOnError(true)
                 .verbosity(VerboseMode.SILENT)
                 .build());
-        double[] turns = runner.runSingle().getBenchmarkResults().stream()
+        double[] scores = runner.runSingle().getBenchmarkResults().stream()
                 .flatMap(result -> result.getIterationResults().stream())
                 .mapToDouble(iteration -> iteration.getPrimaryResult().getScore() / operation.unitsPerCall(rows))
                 .toArray();
-        double[][] times = new double[contenders][measured];
-        for (int i = 0; i < turns.length; i++) {
-            times[i % contenders][i / contenders] = turns[i];
-        }
-        return times;
+        return Turns.byContender(contenders, warmUpTurns, scores);
     }
 }

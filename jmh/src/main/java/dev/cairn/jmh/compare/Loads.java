@@ -26,12 +26,12 @@ import org.openjdk.jmh.annotations.TearDown;
 public class Loads {
     private final Field field = Field.current();
     private final Path directory = field.directory.resolve("load");
+    private final Turns turns = new Turns(1 + field.peers.size());
     private @Nullable Contender loaded;
-    private int turns;
 
     @Benchmark
     public void load() {
-        int turn = turns++ % (1 + field.peers.size());
+        int turn = turns.next();
         if (turn > 0) {
             loaded = Rocks.bulkLoad(directory, field.model.rows(), field.peers.get(turn - 1) == Peer.ROCKSDB);
             return;

@@ -20,13 +20,13 @@ public class Writes {
 
     private final Field field = Field.current();
     private final SplittableRandom random = new SplittableRandom(1);
+    private final Turns turns = new Turns(field.contenders.size());
     private Contender.Writable contender = (Contender.Writable) field.contenders.get(0);
     private int[] revisions = {};
-    private int turns;
 
     @Setup(Level.Iteration)
     public void nextTurn() {
-        contender = (Contender.Writable) field.contenders.get(turns++ % field.contenders.size());
+        contender = (Contender.Writable) field.contenders.get(turns.next());
         revisions = field.revisions(contender);
     }
 
