@@ -192,6 +192,8 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
+            <!-- Much of a test's time is spent waiting for syncs and child processes. -->
+            <forkCount>2</forkCount>
             <trimStackTrace>false</trimStackTrace>
             <systemPropertyVariables>
               <cairn.data>${cairn.data}</cairn.data>
