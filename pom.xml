@@ -45,7 +45,10 @@
     <cairn.data/>
     <!-- The address of an S3 server on loopback. Likewise. -->
     <cairn.s3.endpoint/>
-    <argLine/>
+    <!-- A test's JVM ends before the optimising compiler has paid for itself. -->
+    <argLine>-XX:TieredStopAtLevel=1</argLine>
+    <!-- Much of a test's time is spent waiting for syncs and child processes. -->
+    <test.jvms>2</test.jvms>
     <!-- True in a module that is no library, and so is not installed. -->
     <unreleased>false</unreleased>
     <!-- The packages that Javadoc leaves out. A module without an API shows its internal ones. -->
@@ -192,8 +195,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <!-- Much of a test's time is spent waiting for syncs and child processes. -->
-            <forkCount>2</forkCount>
+            <forkCount>${test.jvms}</forkCount>
             <trimStackTrace>false</trimStackTrace>
             <systemPropertyVariables>
               <cairn.data>${cairn.data}</cairn.data>
@@ -361,6 +363,20 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+
+    <!-- The long run is worth compiling for, and each of its proofs keeps two cores busy. -->
+    <profile>
+      <id>long-run</id>
+      <activation>
+        <property>
+          <name>cairn.long</name>
+        </property>
+      </activation>
+      <properties>
+        <argLine/>
+        <test.jvms>1</test.jvms>
+      </properties>
     </profile>
 
     <!-- Compares each jar with its namesake in the folder cairn.baseline, which .ci/compare-api fills. -->

@@ -14,6 +14,8 @@
   <properties>
     <module.name>dev.cairn.kv</module.name>
     <undocumented>*.format</undocumented>
+    <!-- With the optimising compiler, in whose code a mapped read can fail differently. -->
+    <argLine/>
   </properties>
 
   <dependencies>

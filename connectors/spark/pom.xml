@@ -216,7 +216,7 @@
           </additionalClasspathDependencies>
           <useModulePath>false</useModulePath>
           <trimStackTrace>false</trimStackTrace>
-          <argLine>${argLine} -Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC --add-opens=java.base/sun.nio.ch=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.lang.invoke=ALL-UNNAMED --add-opens=java.base/sun.util.calendar=ALL-UNNAMED</argLine>
+          <argLine>${argLine} -Xmx1g -XX:+UseSerialGC --add-opens=java.base/sun.nio.ch=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.lang.invoke=ALL-UNNAMED --add-opens=java.base/sun.util.calendar=ALL-UNNAMED</argLine>
           <systemPropertyVariables>
             <cairn.data>${cairn.data}</cairn.data>
             <cairn.s3.endpoint>${cairn.s3.endpoint}</cairn.s3.endpoint>

@@ -57,7 +57,9 @@ class RaceProofTest {
             long first = Proof.SEED + done;
             int races = Math.min(RACES - done, RACES_IN_A_PROCESS);
             processes.add(() -> {
-                List<String> options = List.of("-XX:ErrorFile=" + home.resolve("crash" + first + ".log"));
+                // With the optimising compiler, which may reorder what nothing forbids it to.
+                List<String> options =
+                        List.of("-XX:TieredStopAtLevel=4", "-XX:ErrorFile=" + home.resolve("crash" + first + ".log"));
                 try (ChildJvm child =
                         ChildJvm.start(ChildJvm.command(options, entry -> true, Race.class, home, first, races))) {
                     for (long seed = first; seed < first + races; seed++) {
