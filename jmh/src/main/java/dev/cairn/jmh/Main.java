@@ -160,12 +160,12 @@ public final class Main implements Callable<Integer> {
                 : workloads.stream()
                         .flatMap(name -> Workload.named(name).stream())
                         .toList();
-        int measured = Objects.requireNonNullElse(rounds, quick ? 7 : 15);
+        int measured = Objects.requireNonNullElse(rounds, quick ? 5 : 15);
         Comparison comparison = new Comparison(
                 Objects.requireNonNullElse(rows, COMPARED_ROWS),
                 chosen.stream().map(Workload::toString).toList(),
                 peers,
-                Math.min(measured, quick ? 4 : 5),
+                Math.min(measured, quick ? 3 : 5),
                 measured,
                 Objects.requireNonNullElse(turnMillis, quick ? 200 : 500));
         out.printf(

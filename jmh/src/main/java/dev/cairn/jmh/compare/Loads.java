@@ -3,6 +3,7 @@ package dev.cairn.jmh.compare;
 import static java.util.Objects.requireNonNull;
 
 import dev.cairn.Cairn;
+import dev.cairn.jmh.common.Model;
 import dev.cairn.jmh.common.Orders;
 import dev.cairn.jmh.common.Tally;
 import dev.cairn.jmh.engines.CairnSnapshot;
@@ -18,8 +19,11 @@ import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.infra.IterationParams;
+import org.openjdk.jmh.runner.IterationType;
 
 /** The timed load: from an empty directory to unsorted rows that are sorted, durable and open for reading. One load is a turn. */
 @State(Scope.Thread)
@@ -28,16 +32,26 @@ public class Loads {
     private final Path directory = field.directory.resolve("load");
     private final Turns turns = new Turns(1 + field.peers.size());
     private @Nullable Contender loaded;
+    private Model model = field.model;
+
+    /** A tenth of the rows is enough to warm up on. */
+    @Setup(Level.Iteration)
+    public void size(IterationParams iteration) {
+        int tenants = field.model.rows() / Orders.ROWS_PER_TENANT;
+        model = iteration.getType() == IterationType.WARMUP
+                ? Model.loaded(Math.max(1, tenants / 10) * Orders.ROWS_PER_TENANT)
+                : field.model;
+    }
 
     @Benchmark
     public void load() {
         int turn = turns.next();
         if (turn > 0) {
-            loaded = Rocks.bulkLoad(directory, field.model.rows(), field.peers.get(turn - 1) == Peer.ROCKSDB);
+            loaded = Rocks.bulkLoad(directory, model.rows(), field.peers.get(turn - 1) == Peer.ROCKSDB);
             return;
         }
         try (Store store = Cairn.createStore(directory.toString(), StoreOptions.defaults())) {
-            Orders.load(store, field.model.rows(), TableOptions.defaults());
+            Orders.load(store, model.rows(), TableOptions.defaults());
         }
         loaded = new CairnSnapshot(directory, field.variant);
     }
@@ -47,7 +61,7 @@ public class Loads {
         try (Contender contender = requireNonNull(loaded)) {
             Tally tally = new Tally();
             contender.scanAll(tally);
-            tally.check(field.model.whole());
+            tally.check(model.whole());
         }
         LocalFiles.delete(directory);
     }
