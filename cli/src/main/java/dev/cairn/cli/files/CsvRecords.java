@@ -15,22 +15,18 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The records of delimited text. An empty cell is null, unless it is quoted. */
-final class CsvRecords implements Records {
+final class CsvRecords extends TextRecords {
     private static final CsvFactory CSV = CsvFactory.builder()
             .enable(CsvParser.Feature.EMPTY_UNQUOTED_STRING_AS_NULL)
             .build();
 
-    private final TextFile.Open file;
     private final JsonParser parser;
     private final int skipped;
-    private final List<String> names = new ArrayList<>();
     private final List<@Nullable String> header = new ArrayList<>();
     private final List<@Nullable String> cells = new ArrayList<>();
-    private long line;
-    private @Nullable String problem;
 
     CsvRecords(TextFile.Open file, CsvLayout layout) throws IOException {
-        this.file = file;
+        super(file);
         skipped = layout.headerLine() - 1;
         BufferedReader text = new BufferedReader(file.text(), 1 << 16);
         for (int i = 0; i < skipped; i++) {
@@ -114,30 +110,5 @@ final class CsvRecords implements Records {
             }
         }
         return true;
-    }
-
-    @Override
-    public List<String> names() {
-        return names;
-    }
-
-    @Override
-    public long position() {
-        return line;
-    }
-
-    @Override
-    public double progress() throws IOException {
-        return file.progress();
-    }
-
-    @Override
-    public @Nullable String problem() {
-        return problem;
-    }
-
-    @Override
-    public void close() throws IOException {
-        file.close();
     }
 }

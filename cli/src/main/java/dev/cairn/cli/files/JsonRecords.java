@@ -6,24 +6,18 @@ import com.fasterxml.jackson.core.JsonToken;
 import dev.cairn.codec.internal.BadValue;
 import dev.cairn.codec.internal.Limits;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The objects of JSON Lines, or of a JSON array. */
-final class JsonRecords implements Records {
-    private final TextFile.Open file;
+final class JsonRecords extends TextRecords {
     private final JsonParser parser;
-    private final List<String> names = new ArrayList<>();
     private final Map<String, Integer> indexes = new HashMap<>();
     private boolean inArray;
-    private long line;
-    private @Nullable String problem;
 
     JsonRecords(TextFile.Open file) throws IOException {
-        this.file = file;
+        super(file);
         parser = Json.FACTORY.createParser(file.text());
     }
 
@@ -65,30 +59,5 @@ final class JsonRecords implements Records {
                     "line " + line + ": there are more than " + Limits.COLUMNS + " columns, which is the limit");
         }
         return names.stream().map(fields::get).toArray();
-    }
-
-    @Override
-    public List<String> names() {
-        return names;
-    }
-
-    @Override
-    public long position() {
-        return line;
-    }
-
-    @Override
-    public double progress() throws IOException {
-        return file.progress();
-    }
-
-    @Override
-    public @Nullable String problem() {
-        return problem;
-    }
-
-    @Override
-    public void close() throws IOException {
-        file.close();
     }
 }
