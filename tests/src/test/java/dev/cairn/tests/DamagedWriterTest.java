@@ -24,6 +24,7 @@ import dev.cairn.tests.ItemStore.Item;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -184,6 +185,24 @@ class DamagedWriterTest {
                         .hasMessageContaining(log.toString());
             }
         }
+    }
+
+    /** RocksDB itself blames the MANIFEST. */
+    @Test
+    void anSstWhosePropertiesAreOutOfOrderIsNamed() {
+        write(End.CLOSED);
+        reset();
+        Path sst = directory.resolve(Damage.files(directory).stream()
+                .filter(file -> file.toString().endsWith(".sst"))
+                .findFirst()
+                .orElseThrow());
+        byte[] bytes = Damage.read(sst);
+        bytes[new String(bytes, StandardCharsets.ISO_8859_1).lastIndexOf("merge.operands")] = 'a';
+        Damage.write(sst, bytes);
+
+        assertThatThrownBy(() -> Cairn.open(items.location, options()))
+                .isInstanceOf(CorruptionException.class)
+                .hasMessageContaining(sst.toString());
     }
 
     /** RocksDB would open it, find a higher sequence number in the log than was published, and delete the newer files. */

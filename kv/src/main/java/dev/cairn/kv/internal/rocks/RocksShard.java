@@ -70,9 +70,13 @@ public final class RocksShard implements AutoCloseable {
         RocksOptions options = new RocksOptions();
         MemoryBudget budget = MemoryBudget.acquire();
         options.<AutoCloseable>own(() -> MemoryBudget.release(budget));
-        return Resources.orClose(
-                List.of(options),
-                () -> RocksRuntime.call("open", directory, () -> new RocksShard(directory, siblings, options, budget)));
+        return Resources.orClose(List.of(options), () -> {
+            try {
+                return new RocksShard(directory, siblings, options, budget);
+            } catch (RocksDBException e) {
+                throw OpenFailure.explain(directory, e);
+            }
+        });
     }
 
     private RocksShard(Path directory, int siblings, RocksOptions options, MemoryBudget budget)
